@@ -26,7 +26,7 @@ benchmarks: $(DEV)/.compiled
 	$(DEV)/python benchmarks/studies.py
 
 docs: $(DEV)/.installed
-	$(DEV)/python -m sim.scenario.reference > docs/scenario-reference.md
+	$(DEV)/python -m sim.running.reference > docs/scenario-reference.md
 
 # Needs uv. The pins hold for every platform, and every Python from 3.11.
 lock:

@@ -18,10 +18,10 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 import matplotlib.pyplot as plt
 import numpy as np
 
-from sim.plan import plan_document
 from sim.recording.record import Record
-from sim.scenario.scenario import open_document
-from sim.simulation import simulate
+from sim.running.plan import plan_document
+from sim.running.scenario import open_document
+from sim.running.simulation import simulate
 
 DOCS = Path(__file__).parents[1] / "docs"
 FIELDS = ("temperature", "salinity")

@@ -49,9 +49,9 @@ def peer_seconds() -> float:
 
 
 def shoal_seconds(learner: str, rounds: int = ROUNDS) -> float:
-    from sim.plan import plan_document
-    from sim.scenario.scenario import open_document
-    from sim.simulation import simulate
+    from sim.running.plan import plan_document
+    from sim.running.scenario import open_document
+    from sim.running.simulation import simulate
 
     topology = {"kind": "networkx", "generator": "random_regular_graph", "arguments": {"d": DEGREE}}
     scenario = {

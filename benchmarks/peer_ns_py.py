@@ -14,10 +14,10 @@ import simpy
 from common import ROOT, cpu_seconds
 
 from sim.clock import Phase, ticks
-from sim.plan import Plan, plan_document
-from sim.scenario.scenario import open_document
-from sim.simulation import simulate
-from sim.world import World
+from sim.running.plan import Plan, plan_document
+from sim.running.scenario import open_document
+from sim.running.simulation import simulate
+from sim.world.world import World
 
 LINK = {"latency": 0.02, "loss": 0.2, "bandwidth": 9600}
 ROUNDS, REPEATS = 50, 3

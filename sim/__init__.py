@@ -6,36 +6,38 @@ The names in `__all__` are the public interface. They load on first use, so that
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from sim.settings.version import VERSION
+
 if TYPE_CHECKING:
-    from sim.agents.sensor import Sensor
     from sim.api import run, run_study
     from sim.coalition.aggregations import Aggregation
-    from sim.errors import Diverged, InputError, RunError
-    from sim.faults.base import Fault
     from sim.network.movements import Movement
     from sim.network.topologies import Topology
-    from sim.sensors.conformance import check_learner
     from sim.sensors.learner import Learner, Model, Sample
     from sim.sensors.problem import Tolerance
+    from sim.sensors.sensor import Sensor
+    from sim.settings.errors import Diverged, InputError, RunError
+    from sim.verdicts.conformance import check_learner
+    from sim.world.faults.base import Fault
 
-__version__ = "1.0.0"
+__version__ = VERSION
 
 _HOMES = {
-    "check_learner": "sim.sensors.conformance",
+    "check_learner": "sim.verdicts.conformance",
     "run": "sim.api",
     "run_study": "sim.api",
     "Aggregation": "sim.coalition.aggregations",
-    "Fault": "sim.faults.base",
+    "Fault": "sim.world.faults.base",
     "Topology": "sim.network.topologies",
     "Movement": "sim.network.movements",
     "Tolerance": "sim.sensors.problem",
-    "Diverged": "sim.errors",
-    "InputError": "sim.errors",
+    "Diverged": "sim.settings.errors",
+    "InputError": "sim.settings.errors",
     "Learner": "sim.sensors.learner",
     "Model": "sim.sensors.learner",
-    "RunError": "sim.errors",
+    "RunError": "sim.settings.errors",
     "Sample": "sim.sensors.learner",
-    "Sensor": "sim.agents.sensor",
+    "Sensor": "sim.sensors.sensor",
 }
 
 __all__ = [

@@ -7,12 +7,12 @@ from typing import Any
 
 from analysis import Run, write_report
 from analysis.study.results import Study
-from sim.errors import InputError
-from sim.plan import plan_document
-from sim.recording.folder import check_destination, write_folder
-from sim.running import run_plan
-from sim.scenario.document import Document
-from sim.scenario.scenario import open_document
+from sim.running.folder import check_destination, write_folder
+from sim.running.plan import plan_document
+from sim.running.results import run_plan
+from sim.running.scenario import open_document
+from sim.settings.document import Document
+from sim.settings.errors import InputError
 from sim.studies.grid import is_study
 from sim.studies.running import run_study as run_document
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sim.scenario.document import read_document
+from sim.settings.document import read_document
 from tests.running import ACCEPTANCE, record
 
 ZONES = ACCEPTANCE / "coalition" / "zones.csv"

@@ -7,9 +7,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from sim.cli.app import start
-from sim.plan import plan_document
-from sim.scenario.scenario import open_document
-from sim.simulation import simulate
+from sim.running.plan import plan_document
+from sim.running.scenario import open_document
+from sim.running.simulation import simulate
 
 ACCEPTANCE = Path(__file__).parent / "acceptance"
 

@@ -9,7 +9,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from models.kernel import estimators, expansion
-from sim import limits
+from sim.settings import limits
 from tests.running import record, shoal
 
 ROOT = Path(__file__).parents[1]

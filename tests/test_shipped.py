@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from analysis import Run, recovery_times
-from sim.scenario.document import shipped_scenarios
+from sim.settings.document import shipped_scenarios
 from tests.running import record, shoal
 
 

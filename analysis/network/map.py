@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from analysis import words
-from analysis.network.layout import beside, laid_out
+from analysis.network.placement import beside, laid_out
 from analysis.page import GREY, PALETTE, SEQUENTIAL, Chart, figure, plain, translucent
 from analysis.results import Metric, Run
 

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from sim import __version__
 from sim.cli.decide import decide
 from sim.cli.learn import learn
 from sim.cli.new import new, schema
 from sim.cli.report import report
 from sim.cli.run import check, list_scenarios, run
-from sim.errors import InputError, RunError
+from sim.settings.errors import InputError, RunError
+from sim.settings.version import VERSION
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 app.command()(run)
@@ -27,7 +27,7 @@ app.command()(decide)
 
 def _show_version(asked: bool) -> None:
     if asked:
-        print(f"Shoal {__version__}")
+        print(f"Shoal {VERSION}")
         raise typer.Exit
 
 

@@ -1,7 +1,6 @@
 """`decide`: apply a saved policy to a table, with no network."""
 
 import csv
-import logging
 import re
 import sys
 from pathlib import Path
@@ -9,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from sim.errors import InputError, suggest
+from sim.settings.errors import InputError, suggest
+from sim.settings.warning import warn
 
 if TYPE_CHECKING:
     from models.policy.conditions import Feature
@@ -30,7 +30,7 @@ def decide(
 ) -> None:
     """Apply a saved policy to each row of a table, and print it as CSV with each decision and its reason."""
     from models.policy import Policy
-    from sim.files.tables import read_table
+    from sim.files.reading import read_table
 
     try:
         policy = Policy.load(folder, version)
@@ -64,7 +64,7 @@ def _flag(key: str) -> str:
 
 
 def _values(table: "Table", feature: "Feature") -> list[Any]:
-    log, column, category = logging.getLogger("sim"), table.column(feature.name), feature.kind == "category"
+    column, category = table.column(feature.name), feature.kind == "category"
     if not category and column.kind != "text" and (column.kind == "date") != (feature.kind == "date"):
         found, wanted = column.kind, feature.kind
         if column.numbers().notna().any():
@@ -72,12 +72,12 @@ def _values(table: "Table", feature: "Feature") -> list[Any]:
     taken = table.take(*(([], [feature.name]) if category else ([feature.name], [])), drop_missing=False)
     values = [feature.read(value) for value in taken[feature.name]]
     if column.unit and feature.unit and column.unit != feature.unit:
-        log.warning(f"{table.name}: column '{column.name}' is read as it stands, and the rules are in {feature.unit}.")
+        warn(f"{table.name}: column '{column.name}' is read as it stands, and the rules are in {feature.unit}.")
     among = f"of {len(values):,} rows have"
     if gaps := values.count(None):
-        log.warning(f"{table.name}: {gaps:,} {among} no '{feature.name}', so rules that read it cannot fire there.")
+        warn(f"{table.name}: {gaps:,} {among} no '{feature.name}', so rules that read it cannot fire there.")
     if category and (new := [value for value in values if value is not None and value not in feature.categories]):
-        log.warning(
+        warn(
             f"{table.name}: {len(new):,} {among} a '{feature.name}' that the policy has never met, such as "
             f"'{new[0]}'. {suggest(new[0], feature.categories)}"
         )

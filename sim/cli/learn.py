@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sim.errors import InputError, RunError
+from sim.settings.errors import InputError, RunError
 
 
 class BackendName(StrEnum):

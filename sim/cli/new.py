@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from sim.errors import InputError
+from sim.settings.errors import InputError
 
 
 def new(
@@ -15,7 +15,7 @@ def new(
     data: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of yours to learn from.")] = None,
 ) -> None:
     """Write a commented scenario that runs, and beside it the schema that lets an editor check it."""
-    from sim.scenario.starter import SCHEMA_FILE, starter
+    from sim.running.starter import SCHEMA_FILE, starter
 
     path = name if name.suffix in (".yaml", ".yml") else Path(f"{name}.yaml")
     if path.exists():
@@ -33,6 +33,6 @@ def schema() -> None:
 
 
 def _schema() -> str:
-    from sim.scenario.schema import json_schema
+    from sim.running.schema import json_schema
 
     return json.dumps(json_schema(), indent=1)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sim.errors import InputError
+from sim.settings.errors import InputError
 
 
 def report(

@@ -9,10 +9,10 @@ import typer
 
 from sim.cli.progress import progress_bar
 from sim.cli.report import announce
-from sim.errors import InputError
+from sim.settings.errors import InputError
 
 if TYPE_CHECKING:
-    from sim.scenario.document import Document
+    from sim.settings.document import Document
 
 Source = Annotated[str, typer.Argument(metavar="SCENARIO", help="A file, or the name of a shipped scenario.")]
 Overrides = Annotated[
@@ -57,9 +57,9 @@ def run(
 
 def _run_once(document: "Document", folder: Path, report: bool, open_report: bool) -> None:
     from analysis import Run, closing_lines, write_report
-    from sim.plan import plan_document
-    from sim.recording.folder import check_destination, write_folder
-    from sim.running import run_plan
+    from sim.running.folder import check_destination, write_folder
+    from sim.running.plan import plan_document
+    from sim.running.results import run_plan
 
     plan = plan_document(document)
     check_destination(folder)
@@ -73,7 +73,7 @@ def _run_once(document: "Document", folder: Path, report: bool, open_report: boo
 
 def check(scenario: Source, overrides: Overrides = None) -> None:
     """Check a scenario or a study, with its data, and say what it would run."""
-    from sim.plan import plan_document
+    from sim.running.plan import plan_document
     from sim.studies.grid import is_study
 
     document = _document(scenario, overrides)
@@ -92,7 +92,7 @@ def check(scenario: Source, overrides: Overrides = None) -> None:
 
 def list_scenarios() -> None:
     """List the shipped scenarios and studies."""
-    from sim.scenario.document import read_document, shipped_scenarios
+    from sim.settings.document import read_document, shipped_scenarios
 
     for name, path in shipped_scenarios().items():
         data = read_document(path).data
@@ -101,7 +101,7 @@ def list_scenarios() -> None:
 
 
 def _document(scenario: str, overrides: list[str] | None) -> "Document":
-    from sim.scenario.document import parse_value, read_document
+    from sim.settings.document import parse_value, read_document
 
     document = read_document(scenario)
     for override in overrides or []:

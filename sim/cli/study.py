@@ -9,7 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from analysis import words
 from sim.cli.report import announce
-from sim.scenario.document import Document
+from sim.settings.document import Document
 from sim.studies.grid import Grid
 from sim.studies.running import Voice, check_run, run_study
 

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from models.arrays import Floats
 from models.policy import aggregation
-from sim.errors import InputError, suggest
-from sim.scenario.kinds import Kind
-from sim.scenario.settings import Name
-from sim.scenario.units import NonNegative
+from sim.settings.base import Name
+from sim.settings.errors import InputError, suggest
+from sim.settings.kinds import Kind
+from sim.settings.units import NonNegative
 
 
 class Aggregation(Kind):

@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Annotated, ClassVar
 
 from pydantic import BeforeValidator, Field
 
-from sim.errors import InputError
-from sim.scenario.kinds import Kind
-from sim.scenario.settings import find_file
-from sim.scenario.units import Interval, Whole
+from sim.settings.base import find_file
+from sim.settings.errors import InputError
+from sim.settings.kinds import Kind
+from sim.settings.units import Interval, Whole
 
 if TYPE_CHECKING:
     from models import fastlas

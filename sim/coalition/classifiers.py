@@ -10,9 +10,9 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, SerializationInfo, WithJsonSchema
 
-from sim.errors import suggest
-from sim.scenario.kinds import import_plugin, is_plugin
-from sim.scenario.settings import write_path
+from sim.settings.base import write_path
+from sim.settings.errors import suggest
+from sim.settings.kinds import import_plugin, is_plugin
 
 _SHORT_NAMES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "naive_bayes": ("sklearn.naive_bayes", "GaussianNB", {}),

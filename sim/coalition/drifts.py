@@ -8,9 +8,9 @@ from pydantic import Field
 
 from models.arrays import Bools, Floats, Ints
 from sim.clock import ticks
-from sim.scenario.kinds import Kind
-from sim.scenario.settings import Name
-from sim.scenario.units import Duration, Share
+from sim.settings.base import Name
+from sim.settings.kinds import Kind
+from sim.settings.units import Duration, Share
 
 
 class Drift(Kind):

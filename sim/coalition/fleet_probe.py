@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from models.arrays import Floats
-from sim.agents.fleet import Fleet
-from sim.agents.team import Tally
 from sim.coalition.parties import PartyPlan
 from sim.coalition.population import Population
 from sim.recording.record import Record
+from sim.sensors.fleet import Fleet
 from sim.sensors.probe import FleetProbe
+from sim.sensors.team import Tally
 
 
 class PartyFleetProbe(FleetProbe):

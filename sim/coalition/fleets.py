@@ -12,11 +12,11 @@ from sim.coalition.population import Population
 from sim.coalition.settings import Party, PartyFleet
 from sim.data.stations import Stations
 from sim.data.stream import NO_ROW, Stream
-from sim.errors import Key, blame
 from sim.learners.primal_dual import AskingLearner
 from sim.network.layout import Layout
 from sim.sensors.plan import FleetPlan, plan_fleet
 from sim.sensors.problem import Polynomial
+from sim.settings.errors import Key, blame
 
 _TEST_ROWS = 100
 _LONGEST_STEP = 0.2

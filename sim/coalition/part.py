@@ -1,8 +1,7 @@
 """The `coalition` section as a part of a run."""
 
-import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -10,20 +9,21 @@ from models.arrays import Ints
 from models.draws import uniforms
 from models.policy.conditions import Concept
 from models.policy.language import Language
-from sim import limits
 from sim.clock import ticks
 from sim.coalition.parties import PartyPlan, plan_parties
 from sim.coalition.placing import Places, link_parties
 from sim.coalition.policy_settings import PolicySettings
 from sim.coalition.population import Population
 from sim.coalition.settings import Coalition, Requests
-from sim.errors import InputError, blame, suggest
+from sim.data.settings import Data
 from sim.network.layout import Layout
-from sim.scenario.scenario import Scenario
+from sim.settings import limits
+from sim.settings.errors import InputError, blame, suggest
+from sim.settings.warning import warn
 
 if TYPE_CHECKING:
     from sim.recording.recorder import Probe
-    from sim.world import World
+    from sim.world.world import World
 
 _POINTS_A_BATCH = 100
 
@@ -32,6 +32,7 @@ _POINTS_A_BATCH = 100
 class CoalitionPart:
     """Request k is the row `request_rows[k]` of the population, at the tick `request_ticks[k]`."""
 
+    section: ClassVar[str] = "coalition"
     settings: Coalition  # with every default filled in
     population: Population
     language: Language
@@ -42,22 +43,19 @@ class CoalitionPart:
     request_ticks: Ints
 
     @classmethod
-    def plan(cls, settings: Coalition, scenario: Scenario, layout: Layout, places: Places) -> "CoalitionPart":
+    def plan(cls, settings: Coalition, data: Data, layout: Layout, places: Places) -> "CoalitionPart":
         """Read the data, share out its rows, and link the nodes that stand at `places`."""
         when = _request_ticks(settings.requests, layout)
-        population = Population(scenario.data, settings, layout.randomness)
+        population = Population(data, settings, layout.randomness)
         parties, pool = plan_parties(settings.parties, population, layout, places.parties)
         link_parties(places, layout)
         for drift in settings.drift:
-            if drift.at >= scenario.duration:
-                logging.getLogger("sim").warning(f"The drift at {drift.at:g} s starts after the run has ended.")
-        for key in ("target", "stations") if scenario.sensors is None else ():
-            if getattr(scenario.data, key):
-                logging.getLogger("sim").warning(f"data.{key} is for `sensors`. A coalition does not read it.")
+            if ticks(drift.at) >= layout.end:
+                warn(f"The drift at {drift.at:g} s starts after the run has ended.")
 
         policy, labels = settings.policy, population.labels
         if unknown := [label for n, label in enumerate(labels) if not any(n in party.labels for party in parties)]:
-            logging.getLogger("sim").warning(f"No party knows {', '.join(unknown[:5])}, so no policy can give it.")
+            warn(f"No party knows {', '.join(unknown[:5])}, so no policy can give it.")
         policy = policy.model_copy(update={"features": list(dict.fromkeys(policy.features or population.features))})
         if not (policy.retrain.batch or policy.retrain.disagreement):
             retrain = policy.retrain.model_copy(update={"batch": _POINTS_A_BATCH * len(labels)})
@@ -73,9 +71,6 @@ class CoalitionPart:
     @property
     def beat(self) -> int:
         return ticks(self.settings.requests.every)
-
-    def filled_in(self, scenario: Scenario) -> Scenario:
-        return scenario.model_copy(update={"coalition": self.settings})
 
     def describe(self) -> str:
         fleets, parties = sum(party.fleet is not None for party in self.parties), len(self.parties)

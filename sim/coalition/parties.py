@@ -8,14 +8,14 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.policy.local import as_numbers
-from sim import limits
 from sim.clock import ticks
 from sim.coalition.fleets import plan_party_fleet
 from sim.coalition.population import Population
 from sim.coalition.settings import Party
-from sim.errors import InputError, Key, blame
 from sim.network.layout import Layout
 from sim.sensors.plan import FleetPlan
+from sim.settings import limits
+from sim.settings.errors import InputError, Key, blame
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A coalition's nodes and links."""
 
-import logging
 from dataclasses import dataclass
 
 import networkx as nx
@@ -8,10 +7,11 @@ import numpy as np
 
 from models.channel.geometry import EARTH_RADIUS
 from sim.coalition.settings import Coalition, Party, Position
-from sim.errors import InputError, blame
 from sim.network.layout import Layout
 from sim.network.sites import Sites
 from sim.network.topologies import Edges, Graph, Nearest, Range
+from sim.settings.errors import InputError, blame
+from sim.settings.warning import warn
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def _check_reach(agent: int, gateways: list[int], layout: Layout) -> None:
         message = f"No path joins the policy agent, '{name}', to any party. Link it, or set coalition.agent.name."
         raise InputError(message, "network.topology")
     if cut_off:
-        logging.getLogger("sim").warning(f"No path joins the policy agent to {', '.join(cut_off)}.")
+        warn(f"No path joins the policy agent to {', '.join(cut_off)}.")
 
 
 def _site(name: str, position: Position | None, named: Sites | None) -> Sites:

@@ -6,9 +6,9 @@ from pydantic import Field
 
 from sim.coalition.aggregations import Aggregation, Margin
 from sim.coalition.backends import Backend, Embedded
-from sim.scenario.kinds import AnyKind
-from sim.scenario.settings import Name, Names, Settings
-from sim.scenario.units import Count, Duration, Positive, Share, Whole
+from sim.settings.base import Name, Names, Settings
+from sim.settings.kinds import AnyKind
+from sim.settings.units import Count, Duration, Positive, Share, Whole
 
 
 class Disagreement(Settings):

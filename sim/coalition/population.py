@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from models.arrays import Bools, Floats, Ints
 from models.draws import Randomness, uniforms
 from models.policy.conditions import Feature
-from sim import limits
 from sim.coalition.drifts import Arrivals, Labels
 from sim.coalition.settings import Coalition
 from sim.data.settings import Data
-from sim.errors import InputError, Key, blame, suggest
 from sim.files.selection import meets
+from sim.settings import limits
+from sim.settings.errors import InputError, Key, blame, suggest
 
 
 class Population:

@@ -1,6 +1,5 @@
 """How a coalition is scored. Only this knows the requests' true labels."""
 
-import logging
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -10,13 +9,14 @@ import pandas as pd
 
 from models.arrays import Floats
 from models.policy.policy import Policy
-from sim.agents.policy_agent import Case, Member, Retraining
 from sim.clock import seconds
+from sim.coalition.agent import Case, Member, Retraining
 from sim.coalition.metrics import METRICS
 from sim.coalition.part import CoalitionPart
 from sim.coalition.versions import Versions
 from sim.recording.record import Metric, Record
-from sim.world import World
+from sim.settings.warning import warn
+from sim.world.world import World
 
 
 class CoalitionProbe:
@@ -105,8 +105,7 @@ class CoalitionProbe:
         record.tables |= self._tables()
         record.about["coalition"] = self._about()
         for warning in self._warnings(record):
-            logging.getLogger("sim").warning(warning)
-            record.about.setdefault("warnings", []).append(warning)
+            warn(warning)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         part, end = self.part, self.world.end

@@ -5,16 +5,16 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from sim import limits
 from sim.coalition.classifiers import ClassifierName
 from sim.coalition.drifts import Drift
 from sim.coalition.policy_settings import PolicySettings
 from sim.network.links import Link
 from sim.network.topologies import Topology
-from sim.scenario.kinds import AnyKind
-from sim.scenario.settings import Name, Names, OneOrMore, Settings, wrong
-from sim.scenario.units import Count, Distance, Duration, Interval, Number, Positive, Share
 from sim.sensors.settings import FleetSettings
+from sim.settings import limits
+from sim.settings.base import Name, Names, OneOrMore, Settings, wrong
+from sim.settings.kinds import AnyKind
+from sim.settings.units import Count, Distance, Duration, Interval, Number, Positive, Share
 
 
 class Position(Settings):

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from models.draws import uniforms
-from sim.agents.fleet import Fleet
-from sim.agents.party import Examples, Gateway, ModelParty
-from sim.agents.policy_agent import Member, PolicyAgent, Request
 from sim.clock import ticks
+from sim.coalition.agent import Member, PolicyAgent, Request
 from sim.coalition.fleet_probe import PartyFleetProbe
 from sim.coalition.part import CoalitionPart
 from sim.coalition.parties import PartyPlan
 from sim.coalition.population import Population
 from sim.coalition.probe import CoalitionProbe
+from sim.coalition.responders import Examples, Gateway, ModelResponder
 from sim.recording.recorder import Probe
-from sim.world import World
+from sim.sensors.fleet import Fleet
+from sim.world.world import World
 
 
 def start_coalition(part: CoalitionPart, world: World) -> list[Probe]:
@@ -27,7 +27,7 @@ def start_coalition(part: CoalitionPart, world: World) -> list[Probe]:
             Gateway(party, world, fleet, part.request_rows)
             fleets.append(PartyFleetProbe(fleet, party, part.population))
         else:
-            ModelParty(party, world, _examples(party, part.population, world.end), part.request_rows)
+            ModelResponder(party, world, _examples(party, part.population, world.end), part.request_rows)
     members = [
         Member(plan.settings.name, plan.node, plan.settings.features, plan.labels, world.timetable.absences(plan.node))
         for plan in part.parties

@@ -8,8 +8,8 @@ import pandas as pd
 
 from models.arrays import Bools, Ints
 from models.policy.policy import FOLDER, Policy
-from sim.agents.policy_agent import Retraining
 from sim.clock import seconds, ticks
+from sim.coalition.agent import Retraining
 from sim.coalition.metrics import RECOVERED_WITHIN
 from sim.coalition.part import CoalitionPart
 from sim.recording.record import Record

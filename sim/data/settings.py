@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, SerializationInfo, WithJsonSchema, model_validator
 
-from sim import limits
-from sim.errors import blame
-from sim.files.tables import Table, read_table
-from sim.scenario.settings import File, Name, Names, OneOrMore, Settings, find_file, write_path, wrong
-from sim.scenario.units import Count, Distance, Interval, NonNegative, Positive
+from sim.files.reading import Table, read_table
+from sim.settings import limits
+from sim.settings.base import File, Name, Names, OneOrMore, Settings, find_file, write_path, wrong
+from sim.settings.errors import blame
+from sim.settings.units import Count, Distance, Interval, NonNegative, Positive
 
 
 def _read_test(value: object) -> Path | float:

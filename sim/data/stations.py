@@ -1,6 +1,5 @@
 """A table as stations: each with a name, a position, rows to learn from and rows to be scored on."""
 
-import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,10 +11,11 @@ from models.arrays import Floats, Ints
 from models.draws import Randomness
 from models.kernel.problem import Rows
 from sim.data.settings import Data
-from sim.errors import InputError, blame, suggest
-from sim.files.tables import Table
+from sim.files.reading import Table
 from sim.network.sites import Sites
-from sim.scenario.units import seconds_in
+from sim.settings.errors import InputError, blame, suggest
+from sim.settings.units import seconds_in
+from sim.settings.warning import warn
 
 _MOST_LABELS = 200
 
@@ -172,7 +172,7 @@ def _test_file(data: Data, columns: _Columns, axes: list[str], kept: pd.Index) -
     frame = columns.take(data.read(columns.wanted, test=True), axes, "data.test")
     ours, owners = _by_station(frame, _identities(frame, data, axes), kept)
     if len(ours) < len(frame) and data.stations is None:
-        logging.getLogger("sim").warning(f"{len(frame) - len(ours)} test rows are at no station of the data.")
+        warn(f"{len(frame) - len(ours)} test rows are at no station of the data.")
     return ours, owners
 
 
@@ -190,9 +190,7 @@ def _check_scored(test: Rows, names: list[str]) -> None:
     if len(unscored) == len(names):
         raise InputError("No station has a test row. Stations must have the same names or positions.", "data.test")
     if unscored:
-        logging.getLogger("sim").warning(
-            f"{len(unscored)} stations, such as '{unscored[0]}', have no test rows and are left out of the error."
-        )
+        warn(f"{len(unscored)} stations, such as '{unscored[0]}', have no test rows and are left out of the error.")
 
 
 def _matched(sites: Sites, named: Sites | None, have_names: bool, placed_by_user: bool) -> Sites:

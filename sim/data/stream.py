@@ -12,7 +12,7 @@ from models.draws import Randomness, uniforms
 from models.kernel.problem import Rows
 from sim.clock import TICKS_PER_SECOND
 from sim.data.stations import Stations
-from sim.faults.readings import ReadingFault
+from sim.world.faults.readings import ReadingFault
 
 NO_ROW = -1
 

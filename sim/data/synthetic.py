@@ -8,11 +8,11 @@ from models.arrays import Floats, Ints
 from models.channel.geometry import cartesian
 from models.draws import Randomness
 from models.kernel.problem import Rows
-from sim import limits
 from sim.data.settings import Synthetic
 from sim.data.stations import Stations
-from sim.errors import InputError
 from sim.network.sites import Sites
+from sim.settings import limits
+from sim.settings.errors import InputError
 
 _WAVES = 32
 _CHUNK = 50_000

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sim.errors import InputError
 from sim.files.cells import is_number
 from sim.files.columns import Column, Style
 from sim.files.table import Table
+from sim.settings.errors import InputError
 
 _VARIABLE = re.compile(
     r"temperature|salinity|density|conductivity|nitrate|phosphate|silicate|mixed.layer.depth"

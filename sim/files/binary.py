@@ -1,7 +1,6 @@
 """Parquet files and Excel workbooks."""
 
 import io
-import logging
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -13,14 +12,13 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from sim.errors import InputError, suggest
 from sim.files.cells import HEAD, grid_of
 from sim.files.columns import Style, typed_column
 from sim.files.contents import check_size, import_extra, read_bytes, reading
 from sim.files.names import count_named
 from sim.files.table import Table
-
-log = logging.getLogger("sim")
+from sim.settings.errors import InputError, suggest
+from sim.settings.warning import warn
 
 
 def _series(values: pa.ChunkedArray) -> pd.Series:
@@ -82,7 +80,7 @@ def _choose_sheet(path: Path, sheets: dict[str, Any], name: str | None, wanted: 
     }
     first, *others = (title for title in merit if merit[title] == max(merit.values()))
     if others and merit[first] >= 0:
-        log.warning(f"{path}: reading sheet '{first}'. To read {', '.join(others)} instead, set data.sheet.")
+        warn(f"{path}: reading sheet '{first}'. To read {', '.join(others)} instead, set data.sheet.")
     return first
 
 

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from sim import limits
-from sim.errors import InputError
 from sim.files.names import count_named
+from sim.settings import limits
+from sim.settings.errors import InputError
 
 if TYPE_CHECKING:
     from _csv import Reader

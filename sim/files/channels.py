@@ -1,13 +1,10 @@
 """One delivery rate for each link of a k7 trace, which measures a link on one radio channel at a time."""
 
-import logging
-
 import numpy as np
 import pandas as pd
 
-from sim.errors import InputError
-
-log = logging.getLogger("sim")
+from sim.settings.errors import InputError
+from sim.settings.warning import warn
 
 LINK = ["source", "target"]
 # Receivers stamp one burst of packets up to about 10 s apart.
@@ -50,7 +47,7 @@ def _with_silences(rows: pd.DataFrame, name: str) -> pd.DataFrame:
     due = bursts.merge(rows[LINK].drop_duplicates(), on="source")
     both = pd.concat([rows, due.assign(delivery=0.0)]).drop_duplicates(["burst", "target"])
     if silences := len(both) - len(rows):
-        log.warning(
+        warn(
             f"{name} has no row with pdr 0. Counting as 0 the {silences:,} times, beside {len(rows):,} rows, "
             "that a neighbour did not hear a burst that others did."
         )

@@ -1,6 +1,5 @@
 """One column of a table, and the numbers, dates or labels that its cells stand for."""
 
-import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NoReturn
@@ -10,11 +9,10 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from sim.errors import InputError
 from sim.files.dates import DATE, DateError, parse_dates
 from sim.files.names import means
-
-log = logging.getLogger("sim")
+from sim.settings.errors import InputError
+from sim.settings.warning import warn
 
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "-", "--", "–", "—", "?", ".")
 _FILL_VALUES = (-999, -999.9, -999.99, -9999, -99999, -1e10, -1e34, 1e20, 9.96921e36)
@@ -153,7 +151,7 @@ class Column:
         """Say so if a few stray values, perhaps slips, are all that keeps this column from being numbers."""
         if self.kind == "text" and self._numeric.mean() > 0.9 and self._values.nunique() > 10:
             strays = self._values[~self._numeric.to_numpy()]
-            log.warning(
+            warn(
                 f"{self.style.at(strays.index[0])}: '{strays.iloc[0]}' is not a number, "
                 f"so all of column '{self.name}' counts as labels."
             )
@@ -161,12 +159,12 @@ class Column:
     def warn_of_codes(self, numbers: pd.Series) -> None:
         """Say so if this column's `numbers` look like codes for something else."""
         if (filled := numbers.isin(_FILL_VALUES)).any() and not (numbers[~filled] < -900).any():
-            log.warning(
+            warn(
                 f"{self.style.at(filled.idxmax())}: {numbers[filled].iloc[0]:g} in column '{self.name}' "
                 f"counts as a value ({filled.sum():,} in all). If it marks a gap, exclude it by data.where."
             )
         if self.kind == "number" and means("date", self.name) and numbers.between(*SERIAL_DATES).all():
-            log.warning(
+            warn(
                 f"{self.style.at(numbers.index[0])}: column '{self.name}' counts as plain numbers. "
                 "If they are a spreadsheet's days since 1900, format them as dates and save it again."
             )

@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import IO
 
-from sim import limits
-from sim.errors import InputError, suggest
+from sim.settings import limits
+from sim.settings.errors import InputError, suggest
 
 
 def _open_only_member(path: Path) -> IO[bytes]:

@@ -1,18 +1,16 @@
 """Lists of edges, with or without a header."""
 
-import logging
 import re
 from pathlib import Path
 
 import pandas as pd
 
-from sim.errors import InputError
 from sim.files.cells import HEAD, is_number, split_cells
 from sim.files.columns import Column, Style
-from sim.files.layout import table_of
+from sim.files.headers import table_of
 from sim.files.names import count_named
-
-log = logging.getLogger("sim")
+from sim.settings.errors import InputError
+from sim.settings.warning import warn
 
 SOURCE = ("source", "src", "from", "sender", "tx", "source_id", "source_node", "from_node", "from_node_id")
 TARGET = (
@@ -73,7 +71,7 @@ def _bare(grid: pd.DataFrame, style: Style) -> pd.DataFrame:
         if numbered and not any(map(is_number, first)):
             return rest[[0, 1]]
         if not any(map(is_number, first)):
-            log.warning(
+            warn(
                 f"{style.at(rows.index[0])}: reading '{first[0]}' and '{first[1]}' as nodes, though no other "
                 "edge has them. If they are column names, change them to source and target."
             )

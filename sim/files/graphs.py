@@ -1,7 +1,6 @@
 """Topologies from GraphML, GML and edge lists."""
 
 import io
-import logging
 import re
 import warnings
 from collections import Counter
@@ -11,17 +10,17 @@ from typing import Any
 import networkx as nx
 import pandas as pd
 
-from sim import limits
-from sim.errors import InputError
 from sim.files.columns import Column, Style
 from sim.files.contents import format_of, read_bytes, read_text, reading
 from sim.files.edge_lists import read_edges
 from sim.files.names import plain, warn_of_near_twins
 from sim.files.positions import coordinates, read_positions
+from sim.settings import limits
+from sim.settings.errors import InputError
+from sim.settings.warning import warn
 
 __all__ = ["read_graph", "read_positions"]
 
-log = logging.getLogger("sim")
 
 _GML_START = re.compile(r"^\s*graph\s*\[", re.MULTILINE)
 _FOREIGN = (".gexf", ".net", ".dot", ".gv", ".json", ".adjlist", ".mtx", ".xlsx", ".xls", ".parquet")
@@ -99,7 +98,7 @@ def read_graph(path: Path) -> "nx.Graph[str]":
     links = [(names[source], names[target]) for source, target in edges if source != target]
     graph.add_edges_from(links)
     if loops := len(edges) - len(links):
-        log.warning(f"{path}: dropped {loops:,} of {len(edges):,} edges, which join a node to itself.")
+        warn(f"{path}: dropped {loops:,} of {len(edges):,} edges, which join a node to itself.")
     if repeats := len(links) - graph.number_of_edges():
-        log.warning(f"{path}: merged {repeats:,} of {len(edges):,} edges, which repeat another.")
+        warn(f"{path}: merged {repeats:,} of {len(edges):,} edges, which repeat another.")
     return graph

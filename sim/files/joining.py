@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.errors import InputError
 from sim.files.columns import Column
 from sim.files.names import plain
 from sim.files.selection import select
 from sim.files.table import Table
+from sim.settings.errors import InputError
 
 
 def _end_to_end(columns: Sequence[Column]) -> Column:

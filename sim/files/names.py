@@ -1,13 +1,11 @@
 """When two spellings name the same thing."""
 
-import logging
 import re
 import unicodedata
 from collections.abc import Iterable
 
-from sim.errors import InputError
-
-log = logging.getLogger("sim")
+from sim.settings.errors import InputError
+from sim.settings.warning import warn
 
 _SYNONYMS = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon"}
 _WITH_UNIT = re.compile(r"(.+?)\s*[(\[]([^()\[\]]+)[)\]]")
@@ -60,5 +58,5 @@ def warn_of_near_twins(labels: Iterable[str], source: str) -> None:
     for label in labels:
         first = seen.setdefault(" ".join(unicodedata.normalize("NFKC", label).casefold().rstrip(".").split()), label)
         if first != label:
-            log.warning(f"{source}: '{first}' and '{label}' count as two names. If they are one, spell them alike.")
+            warn(f"{source}: '{first}' and '{label}' count as two names. If they are one, spell them alike.")
             return

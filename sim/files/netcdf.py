@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from sim import limits
-from sim.errors import InputError
 from sim.files.columns import Column, Style, typed_column
 from sim.files.contents import check_file, format_of, import_extra, read_bytes, reading
 from sim.files.names import find_name, means, plain
 from sim.files.selection import meets, select
 from sim.files.table import Table
+from sim.settings import limits
+from sim.settings.errors import InputError
 
 if TYPE_CHECKING:
     import xarray as xr

@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sim import limits
-from sim.errors import InputError
 from sim.files.binary import parquet_table
 from sim.files.cells import is_number
 from sim.files.columns import Column, Style
 from sim.files.contents import format_of
-from sim.files.layout import table_of
+from sim.files.headers import table_of
 from sim.files.names import count_named
+from sim.files.reading import PARQUET, read_grid
 from sim.files.table import Table
-from sim.files.tables import PARQUET, read_grid
+from sim.settings import limits
+from sim.settings.errors import InputError
 
 _NODE = ("node", "node_id", "id", "station", "station_id", "sensor", "mote", "mote_id", "name", "label")
 _WANTED = (*_NODE, "lat", "lon", "x", "y")

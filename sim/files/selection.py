@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.errors import InputError, suggest
 from sim.files.columns import Column
 from sim.files.names import means
 from sim.files.table import Table
+from sim.settings.errors import InputError, suggest
 
 
 def _number(column: Column, value: object, *, end_of_day: bool = False) -> float:

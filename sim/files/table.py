@@ -1,17 +1,15 @@
 """A table that has been read, whatever its format was."""
 
-import logging
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from sim.errors import InputError, suggest
 from sim.files.columns import Column
 from sim.files.names import find_name, warn_of_near_twins
-
-log = logging.getLogger("sim")
+from sim.settings.errors import InputError, suggest
+from sim.settings.warning import warn
 
 
 class Table:
@@ -87,5 +85,5 @@ class Table:
             if kept.empty:
                 raise InputError(f"{self.name}: every row lacks a value ({gaps}). Use other columns or rows.")
             dropped = len(frame) - len(kept)
-            log.warning(f"{self.name}: dropped {dropped:,} of {len(frame):,} rows for missing values ({gaps}).")
+            warn(f"{self.name}: dropped {dropped:,} of {len(frame):,} rows for missing values ({gaps}).")
         return kept

@@ -1,24 +1,23 @@
 """Measured traces of links: k7 files, and plain tables of link states."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
-from sim import limits
-from sim.errors import InputError
 from sim.files.channels import LINK, over_channels
 from sim.files.columns import SERIAL_DATES, Column
 from sim.files.edge_lists import SOURCE, TARGET
 from sim.files.names import warn_of_near_twins
+from sim.files.reading import read_simple_table
 from sim.files.table import Table
-from sim.files.tables import read_simple_table
-from sim.scenario.units import seconds_in
+from sim.settings import limits
+from sim.settings.errors import InputError
+from sim.settings.units import seconds_in
+from sim.settings.warning import warn
 
 __all__ = ["read_trace"]
 
-log = logging.getLogger("sim")
 
 _TIME = ("time", "datetime", "timestamp", "date", "t", "seconds", "time_s")
 _DELIVERY = ("delivery", "pdr", "prr")
@@ -115,11 +114,11 @@ def read_trace(path: Path, *, channel: int | None = None) -> pd.DataFrame:
     if (loops := rows["source"] == rows["target"]).all():
         raise InputError(f"{path} has no link between two different nodes.")
     if loops.any():
-        log.warning(f"{path}: dropped {loops.sum():,} of {len(rows):,} rows, which join a node to itself.")
+        warn(f"{path}: dropped {loops.sum():,} of {len(rows):,} rows, which join a node to itself.")
     rows = rows[~loops].sort_values("time", kind="stable").drop_duplicates(keep="last")
     if (overruled := rows.duplicated(rows.columns.drop("delivery"), keep="last")).any():
         time, source, target = rows.loc[overruled, ["time", *LINK]].iloc[0]
-        log.warning(
+        warn(
             f"{path}: rows disagree on the link from {source} to {target} at {time:g} s. "
             f"The last one holds ({overruled.sum():,} overruled in all)."
         )

@@ -9,19 +9,19 @@ from pydantic import Field
 
 from models.arrays import Floats
 from models.kernel.features import count_features, draw_features, metropolis_mean
-from sim import limits
-from sim.errors import InputError
 from sim.learners.gradient import GradientLearner
 from sim.learners.hub import choose_hub
-from sim.scenario.settings import Name
-from sim.scenario.units import Count
 from sim.sensors.learner import Model, Sample
+from sim.settings import limits
+from sim.settings.base import Name
+from sim.settings.errors import InputError
+from sim.settings.units import Count
 
 if TYPE_CHECKING:
-    from sim.agents.sensor import Sensor
-    from sim.agents.team import Team
     from sim.sensors.plan import FleetPlan
-    from sim.world import World
+    from sim.sensors.sensor import Sensor
+    from sim.sensors.team import Team
+    from sim.world.world import World
 
 
 class AveragingLearner(GradientLearner):
@@ -37,7 +37,7 @@ class AveragingLearner(GradientLearner):
         return super()._fitted(plan)
 
     def _team(self, plan: "FleetPlan", world: "World") -> "Team":
-        from sim.agents.feature_team import FeatureTeam
+        from sim.learners.feature_team import FeatureTeam
 
         return FeatureTeam(plan, world)
 

@@ -10,15 +10,15 @@ from models.kernel import defaults
 from models.kernel.expansion import Expansion
 from sim.learners.hub import choose_hub
 from sim.learners.primal_dual import KernelLearner
-from sim.scenario.settings import Name
-from sim.scenario.units import Count
 from sim.sensors.learner import EXPANSION, Model, Sample
+from sim.settings.base import Name
+from sim.settings.units import Count
 
 if TYPE_CHECKING:
-    from sim.agents.sensor import Sensor
-    from sim.agents.team import Team
     from sim.sensors.plan import FleetPlan
-    from sim.world import World
+    from sim.sensors.sensor import Sensor
+    from sim.sensors.team import Team
+    from sim.world.world import World
 
 
 class Central(KernelLearner):
@@ -41,7 +41,7 @@ class Central(KernelLearner):
         return super()._fitted(plan).model_copy(update={"sink": choose_hub(plan, self.sink, "sink")})
 
     def _team(self, plan: "FleetPlan", world: "World") -> "Team":
-        from sim.agents.sink_team import SinkTeam
+        from sim.learners.sink_team import SinkTeam
 
         return SinkTeam(plan, world, plan.stations.sites.names.index(str(self.sink)), self.return_every is None)
 

@@ -1,15 +1,15 @@
 """What the built-in learners that take gradient steps have in common."""
 
-import logging
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
 from models.kernel import defaults
-from sim.errors import InputError
-from sim.scenario.settings import Settings
-from sim.scenario.units import NonNegative, Positive
 from sim.sensors.learner import Learner
+from sim.settings.base import Settings
+from sim.settings.errors import InputError
+from sim.settings.units import NonNegative, Positive
+from sim.settings.warning import warn
 
 if TYPE_CHECKING:
     from sim.sensors.plan import FleetPlan
@@ -51,7 +51,7 @@ class GradientLearner(Learner):
         if step * problem.regularization >= 1:
             raise InputError("step × regularization must be below 1, or each update wipes out the model.")
         if not plan.stations.classifies and step * reach * heaviest >= 1:
-            logging.getLogger("sim").warning(
+            warn(
                 f"A step of {step:g} looks unstable: each update overshoots its own sample by more than it "
                 f"corrects. Try {0.1 / reach / heaviest:.2g}."
             )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim.errors import InputError, suggest
+from sim.settings.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from sim.sensors.plan import FleetPlan

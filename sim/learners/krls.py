@@ -8,12 +8,12 @@ from pydantic import Field
 from models.arrays import Floats
 from models.kernel import defaults
 from models.kernel.krls import KRLS
-from sim.scenario.units import Count, Positive
 from sim.sensors.learner import EXPANSION, Learner, Model, Sample
+from sim.settings.units import Count, Positive
 
 if TYPE_CHECKING:
-    from sim.agents.sensor import Sensor
     from sim.sensors.plan import FleetPlan
+    from sim.sensors.sensor import Sensor
 
 _RIDGE = 0.03
 

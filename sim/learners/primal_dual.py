@@ -1,6 +1,5 @@
 """The kernel learners: the paper's, our two-sided one, a fixed penalty, and learning alone."""
 
-import logging
 import math
 import sys
 from typing import TYPE_CHECKING, ClassVar, Self
@@ -8,12 +7,13 @@ from typing import TYPE_CHECKING, ClassVar, Self
 from models.kernel import defaults
 from models.kernel.primal_dual import Rule
 from sim.learners.gradient import GradientLearner, Schedule
-from sim.scenario.units import Count, NonNegative, Positive
+from sim.settings.units import Count, NonNegative, Positive
+from sim.settings.warning import warn
 
 if TYPE_CHECKING:
-    from sim.agents.team import Team
     from sim.sensors.plan import FleetPlan
-    from sim.world import World
+    from sim.sensors.team import Team
+    from sim.world.world import World
 
 _UNTUNED_MAX_ORDER = 100
 _PAPERS_DAMPING = 1e-5
@@ -67,7 +67,7 @@ class KernelLearner(GradientLearner):
         return fitted.model_copy(update={"parsimony": parsimony, "max_order": self.max_order or _UNTUNED_MAX_ORDER})
 
     def _team(self, plan: "FleetPlan", world: "World") -> "Team":
-        from sim.agents.kernel_team import KernelTeam
+        from sim.learners.kernel_team import KernelTeam
 
         return KernelTeam(plan, world, self)
 
@@ -90,9 +90,9 @@ class AskingLearner(KernelLearner):
     """Ask only in every so many rounds, and learn alone in the others."""
 
     def _fitted(self, plan: "FleetPlan") -> Self:
-        fitted, log, tolerance = super()._fitted(plan), logging.getLogger("sim"), plan.problem.tolerance
+        fitted, tolerance = super()._fitted(plan), plan.problem.tolerance
         if unmet := int((self.margin > tolerance).sum()):
-            log.warning(
+            warn(
                 f"The margin {self.margin:g} exceeds the tolerance on {unmet} of {len(tolerance)} directed edges "
                 f"(the least is {tolerance.min():.3g}). No model can meet those, and their pull grows without end."
             )
@@ -115,7 +115,7 @@ class Conservative(AskingLearner):
         steady = _steady_step(plan) / defaults.largest_value(plan.problem.kernel, plan.train.inputs)
         pulls = min(self.ask_neighbours or plan.most_neighbours, plan.most_neighbours) * (2 if self.two_sided else 1)
         if fitted.step_after(_TRANSIENT) > 1.1 * steady and damping < pulls:
-            logging.getLogger("sim").warning(
+            warn(
                 f"A step of {fitted.step:g} looks unstable for this tolerance: chance differences between neighbours "
                 f"may make the duals grow without end. Try {steady:.2g}, a schedule, or a wider tolerance."
             )

@@ -1,6 +1,5 @@
 """Putting a network together: each part of a scenario adds its nodes, and the result is wired once."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -10,13 +9,14 @@ import numpy as np
 from models.arrays import Floats
 from models.channel.geometry import pairs_within
 from models.draws import Randomness
-from sim import limits
 from sim.clock import seconds, ticks
-from sim.errors import InputError, blame, suggest
 from sim.network.links import Link
 from sim.network.settings import Network
 from sim.network.sites import Sites
 from sim.network.topologies import Complete, Graph, Nearest, Range, Topology, check_link_count
+from sim.settings import limits
+from sim.settings.errors import InputError, blame, suggest
+from sim.settings.warning import warn
 
 RELAY = "relay"
 _MOVEMENT_STEPS = 1000
@@ -170,7 +170,7 @@ class Layout:
         graph: Graph = nx.empty_graph(len(members))
         graph.add_edges_from((row[a], row[b]) for a, b in pairs if a in row and b in row)
         if (parts := nx.number_connected_components(graph)) > 1:
-            logging.getLogger("sim").warning(
+            warn(
                 f"The network of '{self.nodes[members[0]].group}' is disconnected: it has {parts} parts, and "
                 f"{nx.number_of_isolates(graph)} nodes with no neighbour. Each part learns by itself."
             )

@@ -7,9 +7,9 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 from sim.clock import TICKS_PER_SECOND, ticks
 from sim.network.losses import PacketLoss
 from sim.network.presets import PRESETS
-from sim.scenario.kinds import AnyKind
-from sim.scenario.settings import Names, OneOrMore, Settings, wrong
-from sim.scenario.units import BitRate, Duration, EnergyPerBit, Speed, Whole
+from sim.settings.base import Names, OneOrMore, Settings, wrong
+from sim.settings.kinds import AnyKind
+from sim.settings.units import BitRate, Duration, EnergyPerBit, Speed, Whole
 
 
 class Link(Settings):

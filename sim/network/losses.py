@@ -4,8 +4,8 @@ import math
 from typing import ClassVar
 
 from sim.clock import TICKS_PER_SECOND
-from sim.scenario.kinds import Kind
-from sim.scenario.units import Distance, Interval, Share
+from sim.settings.kinds import Kind
+from sim.settings.units import Distance, Interval, Share
 
 
 class PacketLoss(Kind):

@@ -7,9 +7,9 @@ from pydantic import Field
 
 from models.arrays import Floats
 from models.channel import mobility
-from sim.scenario.kinds import Kind
-from sim.scenario.settings import Names
-from sim.scenario.units import Duration, Interval, Number, Speed
+from sim.settings.base import Names
+from sim.settings.kinds import Kind
+from sim.settings.units import Duration, Interval, Number, Speed
 
 
 class Movement(Kind):
@@ -26,7 +26,7 @@ class Movement(Kind):
         raise NotImplementedError
 
 
-class Drift(Movement):
+class Drifting(Movement):
     """Carried by a steady current, and by a random velocity of each node's own."""
 
     kind: ClassVar[str] = "drift"

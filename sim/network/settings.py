@@ -5,14 +5,14 @@ from typing import Annotated
 
 import pandas as pd
 
-from sim.errors import blame
 from sim.network.links import Link, LinkRule
 from sim.network.movements import Movement
 from sim.network.sites import Sites
 from sim.network.topologies import Topology
-from sim.scenario.kinds import AnyKind
-from sim.scenario.settings import File, Names, OneOrMore, Settings
-from sim.scenario.units import Interval, Size, Whole
+from sim.settings.base import File, Names, OneOrMore, Settings
+from sim.settings.errors import blame
+from sim.settings.kinds import AnyKind
+from sim.settings.units import Interval, Size, Whole
 
 
 class Trace(Settings):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from models.arrays import Floats
-from sim.errors import InputError, suggest
+from sim.settings.errors import InputError, suggest
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import networkx as nx
 import numpy as np
 
 from models.channel.geometry import cartesian, pairs_within
-from sim import limits
-from sim.errors import InputError, suggest
 from sim.network.sites import Sites
-from sim.scenario.kinds import Kind
-from sim.scenario.settings import File, Name
-from sim.scenario.units import Count, Distance
+from sim.settings import limits
+from sim.settings.base import File, Name
+from sim.settings.errors import InputError, suggest
+from sim.settings.kinds import Kind
+from sim.settings.units import Count, Distance
 
 if TYPE_CHECKING:
     Graph = nx.Graph[Any]

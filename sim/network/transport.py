@@ -12,11 +12,11 @@ from models.channel.link import Fate
 from models.channel.steps import NEVER
 from models.compiled import Box, box, compiled, direct
 from sim.clock import Clock, Phase
-from sim.faults.timetable import Timetable
 from sim.network import agenda, transmission
 from sim.network.routing import NO_LINK, next_links
 from sim.network.transmission import SENT, Wires
 from sim.network.wiring import Wiring
+from sim.world.timetable import Timetable
 
 
 class Message(NamedTuple):

@@ -1,6 +1,5 @@
 """The finished network as arrays: a record for each direction of each link."""
 
-import logging
 from typing import Any
 
 import numpy as np
@@ -9,10 +8,11 @@ from models.arrays import Bools, Floats, Ints
 from models.channel.geometry import distances
 from models.channel.link import LINK, Tracks
 from models.draws import subkeys
-from sim import limits
-from sim.errors import InputError, blame
 from sim.network.layout import Layout
 from sim.network.links import Link, LinkChoice
+from sim.settings import limits
+from sim.settings.errors import InputError, blame
+from sim.settings.warning import warn
 
 
 class Wiring:
@@ -111,7 +111,7 @@ class Wiring:
             ends = [self.source[blind[0]], self.target[blind[0]]]
             self.layout.sites(ends).require_positions("Loss by distance", "network.link.loss")
         if (unknown & records["far"]).any():
-            logging.getLogger("sim").warning(
+            warn(
                 f"{(unknown & records['far']).sum()} directed links join nodes with no position, "
                 "so the signal's speed adds no delay to them."
             )

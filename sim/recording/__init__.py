@@ -1,1 +1,1 @@
-"""Measuring a run, and writing its result folder."""
+"""Measuring a run."""

@@ -9,7 +9,7 @@ from sim.clock import seconds
 from sim.network.routing import working_links
 from sim.network.transmission import BYTES, IN_FLIGHT, RETRIES, SENT
 from sim.recording.record import Metric, Record
-from sim.world import World
+from sim.world.world import World
 
 _CAUSES = {
     Fate.RANDOM: ("Random loss", "lost independently of all others"),

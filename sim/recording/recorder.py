@@ -10,7 +10,7 @@ from models.arrays import Floats
 from sim.clock import Phase, seconds
 from sim.recording.network import NetworkProbe
 from sim.recording.record import Record
-from sim.world import World
+from sim.world.world import World
 
 _FRAMES = 60
 

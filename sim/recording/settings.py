@@ -1,7 +1,7 @@
 """The `record` section of a scenario."""
 
-from sim.scenario.settings import Settings
-from sim.scenario.units import Interval
+from sim.settings.base import Settings
+from sim.settings.units import Interval
 
 
 class Recording(Settings):

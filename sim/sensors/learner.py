@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 from numpy.typing import ArrayLike
 
 from models.arrays import Floats
-from sim.errors import RunError
-from sim.scenario.kinds import Kind
+from sim.settings.errors import RunError
+from sim.settings.kinds import Kind
 
 if TYPE_CHECKING:
-    from sim.agents.sensor import Sensor
-    from sim.agents.team import Team
     from sim.sensors.plan import FleetPlan
-    from sim.world import World
+    from sim.sensors.sensor import Sensor
+    from sim.sensors.team import Team
+    from sim.world.world import World
 
 # The saved form of a model whose state is `points` and `weights`, for the problem's kernel.
 EXPANSION: dict[str, Any] = {"kind": "expansion"}
@@ -93,6 +93,6 @@ class Learner(Kind):
 
     def _team(self, plan: "FleetPlan", world: "World") -> "Team":
         """All the fleet's models. A built-in learner may keep them in arrays, for speed."""
-        from sim.agents.model_team import ModelTeam
+        from sim.sensors.model_team import ModelTeam
 
         return ModelTeam(plan, world)

@@ -1,32 +1,33 @@
 """The `sensors` section as a part of a run."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
+from sim.data.settings import Data
 from sim.data.stations import read_stations
 from sim.data.synthetic import make_stations
-from sim.errors import InputError, blame
 from sim.network.layout import Layout
-from sim.scenario.scenario import Scenario
 from sim.sensors.plan import FleetPlan, plan_fleet
-from sim.sensors.settings import Sensors
+from sim.sensors.settings import FleetSettings, Sensors
+from sim.settings.errors import InputError, blame
 
 if TYPE_CHECKING:
     from sim.recording.recorder import Probe
-    from sim.world import World
+    from sim.world.world import World
 
 
 @dataclass(frozen=True)
 class SensorsPart:
     """One sensor at each station of the data, linked by the network's topology."""
 
+    section: ClassVar[str] = "sensors"
     fleet: FleetPlan
     reference: bool
 
     @classmethod
-    def plan(cls, settings: Sensors, scenario: Scenario, layout: Layout) -> "SensorsPart":
+    def plan(cls, settings: Sensors, data: Data, layout: Layout) -> "SensorsPart":
         """Read the data, and add the sensors to the layout."""
-        data, network, named = scenario.data, scenario.network, scenario.network.named_sites()
+        network, named = layout.settings, layout.settings.named_sites()
         with blame("data"):
             if data.synthetic:
                 stations = make_stations(data.synthetic, named, data.order, layout.randomness)
@@ -39,7 +40,7 @@ class SensorsPart:
             neighbours = layout.connect(nodes, network.topology)
         fleet = plan_fleet(("sensors",), settings, stations, layout, nodes, neighbours)
         if settings.reference:
-            from sim.sensors.reference import check_solvable
+            from sim.sensors.optimum import check_solvable
 
             with blame("sensors.reference"):
                 check_solvable(fleet)
@@ -49,8 +50,9 @@ class SensorsPart:
     def beat(self) -> int:
         return self.fleet.stream.period
 
-    def filled_in(self, scenario: Scenario) -> Scenario:
-        return scenario.model_copy(update={"sensors": self.fleet.settings})
+    @property
+    def settings(self) -> FleetSettings:
+        return self.fleet.settings
 
     def describe(self) -> str:
         fleet, stations = self.fleet, self.fleet.stations
@@ -61,9 +63,9 @@ class SensorsPart:
         )
 
     def start(self, world: "World") -> list["Probe"]:
-        from sim.agents.fleet import Fleet
+        from sim.sensors.fleet import Fleet
+        from sim.sensors.optimum import OptimumProbe
         from sim.sensors.probe import FleetProbe
-        from sim.sensors.reference import OptimumProbe
 
         fleet = Fleet(self.fleet, world)
         return [FleetProbe(fleet), OptimumProbe(fleet.team)] if self.reference else [FleetProbe(fleet)]

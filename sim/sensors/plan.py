@@ -1,6 +1,5 @@
 """Everything about a fleet that is settled before a run starts."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,14 +8,15 @@ from models.arrays import Ints
 from models.draws import uniforms
 from models.kernel import defaults
 from models.kernel.problem import Problem, Rows
-from sim import limits
 from sim.clock import ticks
 from sim.data.stations import Stations
 from sim.data.stream import Scaling, Stream
-from sim.errors import InputError, Key, blame
 from sim.network.layout import Layout
 from sim.sensors.problem import Constant, Logistic, Polynomial, ProblemSettings, Squared
 from sim.sensors.settings import FleetSettings
+from sim.settings import limits
+from sim.settings.errors import InputError, Key, blame
+from sim.settings.warning import warn
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def plan_fleet(
     )
     stream = Stream(stations, scaling, period, phases, layout.randomness)
     if unread := stream.unread_rows(layout.end):
-        logging.getLogger("sim").warning(
+        warn(
             f"{unread:,} of {len(stations.train.weights):,} rows are never sampled: a round takes only the newest "
             "row, and the run may end first. A shorter period or a longer duration reads more."
         )

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import Floats, Ints
-from sim.agents.fleet import Fleet
-from sim.agents.model_team import ModelTeam
-from sim.agents.team import Tally
 from sim.clock import seconds
 from sim.recording.record import FORMAT, Metric, Record
+from sim.sensors.fleet import Fleet
 from sim.sensors.learner import EXPANSION
+from sim.sensors.model_team import ModelTeam
+from sim.sensors.team import Tally
 
 _PROFILED_SENSORS = 200
 _PROFILE_POINTS = 150

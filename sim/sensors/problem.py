@@ -9,9 +9,9 @@ from models.arrays import Floats, Ints
 from models.channel.geometry import distances
 from models.kernel import Kernel, Loss
 from sim.network.sites import Sites
-from sim.scenario.kinds import AnyKind, Kind
-from sim.scenario.settings import OneOrMore, Settings
-from sim.scenario.units import Count, Distance, NonNegative, Positive
+from sim.settings.base import OneOrMore, Settings
+from sim.settings.kinds import AnyKind, Kind
+from sim.settings.units import Count, Distance, NonNegative, Positive
 
 
 class KernelKind(Kind):

@@ -1,17 +1,16 @@
 """The `sensors` section of a scenario."""
 
-import logging
 from importlib.util import find_spec
 from typing import Annotated, Literal, Self
 
-from pydantic import WithJsonSchema, field_validator, model_validator
+from pydantic import Field, WithJsonSchema, field_validator, model_validator
 
-from sim.learners.primal_dual import TwoSided
-from sim.scenario.kinds import AnyKind
-from sim.scenario.settings import Settings, wrong
-from sim.scenario.units import Interval
 from sim.sensors.learner import Learner
 from sim.sensors.problem import ProblemSettings
+from sim.settings.base import Settings, wrong
+from sim.settings.kinds import AnyKind
+from sim.settings.units import Interval
+from sim.settings.warning import warn
 
 
 class FleetSettings(Settings):
@@ -25,7 +24,7 @@ class FleetSettings(Settings):
     """Whether all sensors sample together, or each at its own random phase within the period."""
     problem: ProblemSettings = ProblemSettings.model_construct()
     """What is to be learned."""
-    learner: Annotated[Learner, AnyKind()] = TwoSided.model_construct()
+    learner: Annotated[Learner, AnyKind()] = Field(default_factory=lambda: Learner.parse({}))
     """How."""
 
     @model_validator(mode="after")
@@ -48,7 +47,5 @@ class Sensors(FleetSettings):
         if wanted != "if_installed":
             return wanted
         if not (installed := find_spec("cvxpy") is not None):
-            logging.getLogger("sim").warning(
-                "There will be no optimum or optimality gap: they need the extra `optimum`."
-            )
+            warn("There will be no optimum or optimality gap: they need the extra `optimum`.")
         return installed

@@ -4,9 +4,9 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from sim.errors import InputError
-from sim.scenario import units
-from sim.scenario.scenario import validate
+from sim.running.scenario import validate
+from sim.settings import units
+from sim.settings.errors import InputError
 from sim.studies.grid import Cell, Grid, shown
 
 _QUANTITIES: dict[str, Any] = {

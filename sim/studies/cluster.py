@@ -18,8 +18,9 @@ import dask
 import distributed
 from dask.system import CPU_COUNT
 
-from sim.errors import InputError, RunError
-from sim.recording.provenance import code_digest
+from sim.running.provenance import code_digest
+from sim.settings.errors import InputError, RunError
+from sim.settings.warning import warn
 from sim.studies.jobs import Job, Luggage, Outcome, execute
 
 _LOOPBACK = "127.0.0.1"
@@ -100,7 +101,7 @@ def _introduction() -> Callable[[], str]:
         sys.path.insert(0, root := str(Path(sim.__file__).parents[1]))
         try:
             import analysis  # noqa: F401
-            from sim.recording.provenance import code_digest
+            from sim.running.provenance import code_digest
         finally:
             sys.path.remove(root)
         return code_digest()
@@ -134,7 +135,7 @@ class Dispatcher:
             if self._running:
                 busy_at = monotonic()
             elif monotonic() - busy_at > _PATIENCE_SECONDS:
-                logging.getLogger("sim").warning("The cluster has no workers. Waiting for `dask worker` to add one.")
+                warn("The cluster has no workers. Waiting for `dask worker` to add one.")
                 busy_at = float("inf")
             self._ended.wait(_POLL_SECONDS)
             self._ended.clear()
@@ -178,7 +179,7 @@ class Dispatcher:
         if digest != code_digest():
             raise InputError(f"The worker at {address} has other Shoal code than this command. {cure}")
         if threads > 1:
-            logging.getLogger("sim").warning(
+            warn(
                 "A worker process does one run at a time, whatever its threads. "
                 "To use every core, start workers with `dask worker ADDRESS --nworkers CORES --nthreads 1`."
             )

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from sim.errors import RunError
-from sim.recording.folder import PROVENANCE, check_destination, set_aside, to_json, write_folder
-from sim.recording.provenance import versions
 from sim.recording.record import FORMAT
+from sim.running.encoding import PROVENANCE, to_json
+from sim.running.folder import check_destination, set_aside, write_folder
+from sim.running.provenance import versions
+from sim.settings.errors import RunError
 from sim.studies.jobs import Outcome
 
 _MANIFEST = "study.json"

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import math
 import re
 from collections.abc import Iterator
@@ -12,12 +11,13 @@ from typing import Any, NamedTuple
 
 from pydantic import ValidationError
 
-from sim import limits
-from sim.errors import InputError, Key
-from sim.plan import Plan, plan_document
-from sim.scenario.document import Document
-from sim.scenario.scenario import Scenario, explained, validate
-from sim.studies.settings import Sweep
+from sim.running.plan import Plan, plan_document
+from sim.running.scenario import Scenario, explained, validate
+from sim.running.sweep import Sweep
+from sim.settings import limits
+from sim.settings.document import Document
+from sim.settings.errors import InputError, Key
+from sim.settings.warning import warn
 
 _ONLY_VARIANT = "default"
 _NOT_VARIED = {"sweep", "extends", "format", "name", "description", "replication"}
@@ -142,17 +142,17 @@ class Grid:
                 seen.add(same)
 
     def _warn_of_lost_settings(self) -> None:
-        log, options = logging.getLogger("sim"), {key for key, at in self._base.places.items() if at == _OPTION}
+        options = {key for key, at in self._base.places.items() if at == _OPTION}
         for variant, changes in self.variants.items():
             places = self.document(Cell(variant, (0,) * len(self.vary), 0)).places
             if lost := [key for key in options if places.get(key) != _OPTION]:
                 key = max(".".join(map(str, parts)) for parts in lost)
                 cure = f" To choose its values, use --set 'sweep.vary.{key}=[...]'." if key in self.vary else ""
-                log.warning(f"The sweep replaces --set {key} wherever it sets that key itself.{cure}")
+                warn(f"The sweep replaces --set {key} wherever it sets that key itself.{cure}")
             for section, value in changes.items():
                 before = self._base.data.get(section)
                 if isinstance(before, dict) and isinstance(value, dict) and (dropped := before.keys() - value.keys()):
-                    log.warning(
+                    warn(
                         f"The variant '{variant}' replaces all of `{section}`, and drops {', '.join(sorted(dropped))}. "
                         f"To change single keys, write them dotted, as `{section}.KEY: VALUE`."
                     )

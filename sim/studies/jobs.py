@@ -1,27 +1,27 @@
 """One run as it travels: its settings and files go to a worker, and its result folder comes back as bytes."""
 
 import json
-import logging
 import sys
 import tempfile
 import threading
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from sim.errors import Diverged, InputError, RunError
-from sim.plan import plan_document
-from sim.recording.provenance import fingerprint
-from sim.scenario.document import Document, to_yaml
-from sim.scenario.kinds import is_plugin
-from sim.scenario.scenario import Scenario, validate
+from sim.running.plan import plan_document
+from sim.running.provenance import fingerprint
+from sim.running.scenario import Scenario, validate
+from sim.settings.document import Document, to_yaml
+from sim.settings.errors import Diverged, InputError, RunError
+from sim.settings.kinds import is_plugin
+from sim.settings.warning import collected_warnings
 
 Status = Literal["done", "diverged", "failed"]
 
-# A run gathers its warnings from the process's loggers, so two studies that share a worker must take turns.
+# A run catches the process's warnings and unloads its plug-ins, so two studies that share a worker must take turns.
 _ONE_RUN_AT_A_TIME = threading.Lock()
 
 
@@ -72,7 +72,7 @@ def execute(job: Job, luggage: Luggage) -> Outcome:
     """Run a job in this process. Whatever goes wrong with the run is in the outcome."""
     with (
         _ONE_RUN_AT_A_TIME,
-        muted(),
+        collected_warnings(muted=True),
         warnings.catch_warnings(record=True) as caught,
         _unpacked(job, luggage) as folder,
     ):
@@ -88,27 +88,6 @@ def execute(job: Job, luggage: Luggage) -> Outcome:
     return replace(outcome, warnings=[*outcome.warnings, *{str(warning.message) for warning in caught}])
 
 
-class _Listener(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.heard: dict[str, None] = {}
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.heard[record.getMessage()] = None
-
-
-@contextmanager
-def muted() -> Iterator[Iterable[str]]:
-    """Keep Shoal's warnings from being printed, and gather each once. A plan still lists its own."""
-    log, listener = logging.getLogger("sim"), _Listener()
-    before = log.handlers, log.propagate
-    log.handlers, log.propagate = [listener], False
-    try:
-        yield listener.heard
-    finally:
-        log.handlers, log.propagate = before
-
-
 def _run(job: Job, folder: Path, origins: dict[str, str]) -> Outcome:
     document = Document()
     for key, value in json.loads(job.settings).items():
@@ -120,7 +99,7 @@ def _run(job: Job, folder: Path, origins: dict[str, str]) -> Outcome:
     if job.check_only:
         return Outcome("done", warnings=plan.warnings)
 
-    from sim.running import run_plan  # with the compiled code, which a driver does without
+    from sim.running.results import run_plan  # with the compiled code, which a driver does without
 
     files = run_plan(plan)
     files["scenario.yaml"] = to_yaml(plan.scenario.written(path=lambda path: origins[str(path)])).encode()

@@ -1,19 +1,19 @@
 """A study from its document to its folder: check every run, carry out those that are new, and list them all."""
 
-import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sim.errors import InputError, RunError
-from sim.plan import Plan
-from sim.recording.provenance import fingerprint
-from sim.scenario.document import Document, to_yaml
-from sim.scenario.scenario import Scenario
+from sim.running.plan import Plan
+from sim.running.provenance import fingerprint
+from sim.running.scenario import Scenario
+from sim.settings.document import Document, to_yaml
+from sim.settings.errors import InputError, RunError
+from sim.settings.warning import collected_warnings, warn
 from sim.studies.axes import describe_axis
 from sim.studies.folder import StudyFolder
 from sim.studies.grid import Cell, Grid, shown
-from sim.studies.jobs import Job, Luggage, muted
+from sim.studies.jobs import Job, Luggage
 from sim.studies.workers import Executor, Workers
 
 _MOST_WARNINGS = 10
@@ -37,7 +37,7 @@ class Voice:
             if message not in self._said and len(self._said) <= _MOST_WARNINGS:
                 self._said.add(message)
                 more = "There are more warnings. The study's report lists them."
-                logging.getLogger("sim").warning(message if len(self._said) <= _MOST_WARNINGS else more)
+                warn(message if len(self._said) <= _MOST_WARNINGS else more)
 
 
 def run_study(
@@ -63,7 +63,7 @@ def run_study(
 
 def check_run(grid: Grid, cell: Cell, voice: Voice) -> Plan:
     """Plan one run with its data, and give its warnings. Raises `InputError` if it is wrong."""
-    with muted() as warnings:
+    with collected_warnings(muted=True) as warnings:
         plan = grid.plan(cell)
     voice.warn(*warnings)
     return plan
@@ -76,7 +76,7 @@ class _Study:
         self.grid, self.voice, self.cells, self.luggage = grid, voice, list(grid), Luggage()
         self.names = [grid.folder_name(cell) for cell in self.cells]
         self.fingerprints: list[str] = []
-        with muted() as warnings:
+        with collected_warnings(muted=True) as warnings:
             for cell in self.cells:
                 scenario = grid.scenario(cell)
                 self.fingerprints.append(fingerprint(scenario))
@@ -140,12 +140,12 @@ class _Study:
         return Job(number, self.fingerprints[number], *self.luggage.pack(self._scenario(number)))
 
     def _scenario(self, number: int) -> Scenario:
-        with muted():  # its warnings were given when it was first read
+        with collected_warnings(muted=True):  # its warnings were given when it was first read
             return self.grid.scenario(self.cells[number])
 
     def _manifest(self) -> dict[str, Any]:
         grid = self.grid
-        with muted():
+        with collected_warnings(muted=True):
             axes = [describe_axis(grid, key) for key in grid.vary]
         return {
             "name": grid.name,

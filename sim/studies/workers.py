@@ -1,16 +1,16 @@
 """Choosing where jobs run: on the user's cluster, in local processes, or in this one."""
 
-import logging
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 
-from sim.errors import InputError
-from sim.plan import plan_document
-from sim.scenario.document import read_document
-from sim.studies.jobs import Job, Luggage, Outcome, execute, muted
+from sim.running.plan import plan_document
+from sim.settings.document import read_document
+from sim.settings.errors import InputError
+from sim.settings.warning import collected_warnings, warn
+from sim.studies.jobs import Job, Luggage, Outcome, execute
 
 # Takes jobs and their number, and gives each with its outcome, in the order in which they end.
 Executor = Callable[[Iterator[Job], int], Iterator[tuple[Job, Outcome]]]
@@ -49,7 +49,7 @@ class Workers:
                 yield Dispatcher(client, luggage).run
             return
         if jobs and self.count != 0:
-            logging.getLogger("sim").warning(f"Without Dask, the study runs in one process. {_INSTALL}")
+            warn(f"Without Dask, the study runs in one process. {_INSTALL}")
         yield lambda waiting, count: ((job, execute(job, luggage)) for job in waiting)
 
 
@@ -58,7 +58,7 @@ def _compile_once() -> None:
     from models.compiled import cache_folder
 
     if not any(cache_folder().glob("*/*.nbi")):
-        from sim.simulation import simulate
+        from sim.running.simulation import simulate
 
-        with muted():
+        with collected_warnings(muted=True):
             simulate(plan_document(read_document(_TINY_RUN)))

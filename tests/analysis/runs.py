@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from sim.recording.folder import encode
+from sim.running.encoding import encode
 from tests.running import record, small
 
 HOSTILE = ["</script><b>x", "=1+1", "a_b% &amp; %{x}", "<img src=x onerror=alert(1)>"]

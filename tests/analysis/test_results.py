@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from analysis import Metric, ResultError, Run, write_report
-from sim.recording.folder import encode
+from sim.running.encoding import encode
 from tests.analysis.runs import PROVENANCE, SCENARIOS, files_of, write
 from tests.running import record, shoal
 

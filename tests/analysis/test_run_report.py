@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from analysis import Run, closing_lines, words
-from analysis.network.layout import laid_out
 from analysis.network.map import map_chart
+from analysis.network.placement import laid_out
 from analysis.page import Chart, Table, render
 from analysis.page.blocks import every_block
 from analysis.run_page import run_page

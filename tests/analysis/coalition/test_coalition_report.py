@@ -8,7 +8,7 @@ from analysis.coalition.report import sections
 from analysis.page import Chart, render, write_page
 from analysis.results import Run
 from analysis.run_page import run_page
-from sim.running import run_plan
+from sim.running.results import run_plan
 from tests.browser import NARROW, WIDE, open_report
 from tests.coalitions import coalition, party
 from tests.running import plan

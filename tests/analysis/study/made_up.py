@@ -3,8 +3,9 @@
 import json
 from itertools import product
 
-from sim.recording.folder import encode, write_folder
 from sim.recording.record import Metric, Record
+from sim.running.encoding import encode
+from sim.running.folder import write_folder
 
 TIMES = [0.0, 10.0, 20.0, 30.0]
 METRICS = {

@@ -5,8 +5,8 @@ import pytest
 
 from models.policy import Policy, Rule
 from models.policy.conditions import Condition, Feature
-from sim.recording.folder import write_folder
-from sim.running import run_plan
+from sim.running.folder import write_folder
+from sim.running.results import run_plan
 from tests.coalitions import ZONES, coalition
 from tests.running import plan, shoal
 

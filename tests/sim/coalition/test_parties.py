@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from models.policy import Policy
-from sim.errors import InputError, RunError
+from sim.settings.errors import InputError, RunError
 from tests.coalitions import ZONES, coalition, fleet_coalition, party, requests_of
 from tests.running import plan, record, shoal
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sim.agents.party import ModelParty
+from sim.coalition.responders import ModelResponder
 from sim.network.transport import Transport
-from sim.simulation import simulate
+from sim.running.simulation import simulate
 from tests.coalitions import ZONES, coalition, party, requests_of
 from tests.running import plan, record
 
@@ -58,14 +58,14 @@ def test_true_labels_reach_no_agent(sent, tmp_path):
 
 
 def test_a_reply_is_what_the_model_of_that_moment_makes_of_the_query(sent, monkeypatch):
-    expected, confidences = [], ModelParty.confidences
+    expected, confidences = [], ModelResponder.confidences
 
     def checked(self, number):
         features = sent[-1][2][2:]
         expected.append(self._fit().confidences(np.array([features]))[0])
         return confidences(self, number)
 
-    monkeypatch.setattr(ModelParty, "confidences", checked)
+    monkeypatch.setattr(ModelResponder, "confidences", checked)
     updates = {"every": 1, "start_with": 10, "retrain_after": 7}
     record(coalition(parties=[party("a", features=["salinity", "lat"], updates=updates)], duration=30))
     np.testing.assert_allclose([payload[1:] for source, _, payload, _ in sent if source == "a"], expected)

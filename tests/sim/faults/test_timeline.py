@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from sim.faults.timetable import Outage
+from sim.world.timetable import Outage
 from tests.running import plan, record, small
 from tests.strategies import faults, scenarios
 

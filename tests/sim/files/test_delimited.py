@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sim import limits
-from sim.errors import InputError
-from sim.files.tables import read_table
+from sim.files.reading import read_table
+from sim.settings import limits
+from sim.settings.errors import InputError
 
 HEADER = "station,lat,depth,value\n"
 BODY = "North Reef,18.5,0,26.357\nBay,-19.25,1200,4.179\nBay,20,10,-0.5\n"
@@ -172,7 +172,7 @@ def test_what_the_csv_module_writes_comes_back_to_the_last_bit(tmp_path_factory,
 
 def test_a_plain_csv_loads_no_other_reader(write):
     script = (
-        "import sys, pathlib; from sim.files.tables import read_table;"
+        "import sys, pathlib; from sim.files.reading import read_table;"
         "read_table(pathlib.Path(sys.argv[1])).take(['lat']);"
         "print({'xarray', 'openpyxl', 'networkx', 'scipy', 'pyarrow.parquet'} & set(sys.modules))"
     )

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from sim import limits
-from sim.errors import InputError
-from sim.files.tables import read_table
+from sim.files.reading import read_table
+from sim.settings import limits
+from sim.settings.errors import InputError
 
 GULF = Path(__file__).parents[2] / "data" / "gulf.csv"
 FERRET = Path("/usr/share/ferret-vis/data")

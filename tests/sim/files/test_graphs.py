@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sim import limits
-from sim.errors import InputError
 from sim.files.graphs import read_graph, read_positions
+from sim.settings import limits
+from sim.settings.errors import InputError
 
 EDGE_LISTS = [
     "3 1\n1 2\n2 07\n",

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sim.errors import InputError
 from sim.files.traces import read_trace
+from sim.settings.errors import InputError
 
 K7 = '{"location": "lab", "channels": [11, 12]}\ndatetime,src,dst,channel,mean_rssi,pdr,tx_count\n'
 

@@ -2,8 +2,8 @@ from datetime import UTC, date, datetime
 
 import pytest
 
-from sim.errors import InputError
-from sim.files.tables import read_table
+from sim.files.reading import read_table
+from sim.settings.errors import InputError
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 
 import sim
 from models.kernel.features import Fourier
-from sim.agents.model_team import ModelTeam
-from sim.errors import Diverged, InputError
 from sim.learners.averaging import AveragingLearner
+from sim.sensors.model_team import ModelTeam
+from sim.settings.errors import Diverged, InputError
 from tests.running import plan, record, small
 
 BASELINES = ["gossip", "fedavg", "krls", {"kind": "central", "return_every": 5}]

@@ -1,6 +1,6 @@
 import pytest
 
-from sim.errors import Diverged
+from sim.settings.errors import Diverged
 from tests.running import ACCEPTANCE, plan, record
 
 GULF = {"source": str(ACCEPTANCE.parent / "data/gulf.csv"), "inputs": ["depth"]}

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sim.simulation import simulate
+from sim.running.simulation import simulate
 from tests.reference.sensors import KernelSensors, PushSensors
 from tests.running import plan, record, small
 from tests.strategies import scenarios

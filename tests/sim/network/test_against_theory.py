@@ -10,7 +10,7 @@ from models.channel.link import Fate
 from models.channel.steps import NEVER
 from sim.network.routing import working_links
 from sim.network.transmission import BYTES, RETRIES
-from sim.world import World
+from sim.world.world import World
 from tests.running import plan, record, small
 
 SECOND = 10**9

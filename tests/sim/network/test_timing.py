@@ -6,7 +6,7 @@ import pytest
 
 from sim.clock import Phase, ticks
 from sim.recording.recorder import Recorder
-from sim.world import World
+from sim.world.world import World
 from tests.running import plan, record, small
 
 LINE = {"kind": "networkx", "generator": "path_graph"}

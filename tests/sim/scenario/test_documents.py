@@ -7,8 +7,8 @@ import pytest
 from ruamel.yaml import YAML
 
 from sim.network.links import Link
-from sim.scenario.document import shipped_scenarios
-from sim.scenario.reference import reference
+from sim.running.reference import reference
+from sim.settings.document import shipped_scenarios
 from tests.running import ACCEPTANCE, plan, record, shoal, small
 
 REPLAY = ACCEPTANCE / "replay/scenario.yaml"

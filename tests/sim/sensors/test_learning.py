@@ -5,7 +5,7 @@ import pytest
 
 from sim import Diverged
 from sim.data.stream import Stream
-from sim.simulation import simulate
+from sim.running.simulation import simulate
 from tests.running import ACCEPTANCE, plan, record, small
 
 REPLAY = ACCEPTANCE / "replay/scenario.yaml"

@@ -4,8 +4,8 @@ import sys
 import numpy as np
 import pytest
 
-from sim.errors import InputError
-from sim.sensors import reference
+from sim.sensors import optimum as reference
+from sim.settings.errors import InputError
 from tests.running import ACCEPTANCE, plan, record, small
 
 pytest.importorskip("cvxpy")
@@ -59,7 +59,7 @@ def test_a_damaged_cache_costs_only_time(solves, caplog):
 def test_of_two_processes_only_one_solves(tmp_path):
     code = f"""
 import pathlib, time
-from sim.sensors import reference
+from sim.sensors import optimum as reference
 from tests.running import plan, small
 reference.cache_folder = lambda: pathlib.Path({str(tmp_path)!r})
 reference._solve = lambda *problem: print("solved") or time.sleep(3) or 0.5

@@ -4,7 +4,7 @@ import json
 
 import pandas as pd
 
-from sim.scenario.document import to_yaml
+from sim.settings.document import to_yaml
 
 # A learner that leaves a line in `log` for each run that starts, and can misbehave in a chosen way.
 PLUGIN = """

@@ -1,7 +1,7 @@
 import pytest
 
-from sim.errors import InputError
-from sim.scenario.scenario import open_document
+from sim.running.scenario import open_document
+from sim.settings.errors import InputError
 from sim.studies.axes import describe_axis
 from sim.studies.grid import Grid
 from tests.running import ACCEPTANCE, shoal, small

@@ -3,8 +3,8 @@ import shutil
 from dataclasses import replace
 
 from analysis import Run
-from sim.recording.provenance import fingerprint
-from sim.scenario.scenario import open_document, validate
+from sim.running.provenance import fingerprint
+from sim.running.scenario import open_document, validate
 from sim.studies.jobs import Job, Luggage, execute
 from tests.running import record
 from tests.sim.studies.studying import write_study

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from analysis import Run
-from sim.scenario.document import to_yaml
+from sim.settings.document import to_yaml
 from tests.running import record, shoal, small
 from tests.sim.studies.studying import runs_of, started, write_study
 
@@ -61,7 +61,7 @@ def test_a_change_repeats_every_run_and_keeps_the_old_results_aside(tmp_path, mo
     run(study)
     before = (tmp_path / "out/runs.csv").read_bytes()
     if change == "version":
-        monkeypatch.setattr("sim.recording.provenance.code_digest", lambda: "a later one")
+        monkeypatch.setattr("sim.running.provenance.code_digest", lambda: "a later one")
     else:
         name, addition = {
             "scenario": ("study.yaml", "seed: 5"),

@@ -1,0 +1,1 @@
+"""The whole scenario, its plan, and running a plan into a result folder."""

@@ -1,0 +1,99 @@
+"""Everything that can be settled, and found wrong, before a run starts."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Protocol
+
+from models.draws import Randomness
+from sim.clock import seconds, ticks
+from sim.coalition.part import CoalitionPart
+from sim.coalition.placing import place_nodes
+from sim.network.layout import Layout
+from sim.network.wiring import Wiring
+from sim.recording.settings import Recording
+from sim.running.scenario import Scenario, validate
+from sim.sensors.part import SensorsPart
+from sim.settings import limits
+from sim.settings.base import Settings
+from sim.settings.document import Document
+from sim.settings.errors import InputError, blame
+from sim.settings.warning import collected_warnings, warn
+from sim.world.timetable import Timetable
+
+if TYPE_CHECKING:
+    from sim.recording.recorder import Probe
+    from sim.world.world import World
+
+_MEASUREMENTS = 200
+
+
+class Part(Protocol):
+    """A section of a scenario that puts agents on the network."""
+
+    section: ClassVar[str]
+
+    @property
+    def beat(self) -> int:
+        """The ticks between the part's rounds or requests. Measuring more often shows nothing new."""
+
+    @property
+    def settings(self) -> Settings:
+        """The section, with the defaults that this part chose."""
+
+    def describe(self) -> str:
+        """A sentence for `check`."""
+
+    def start(self, world: "World") -> list["Probe"]:
+        """Start the part's processes, and return what measures them."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run that is ready to start. `interval` and `window` are those of the recorder, in ticks."""
+
+    scenario: Scenario  # with every default filled in
+    parts: list[Part]
+    timetable: Timetable
+    interval: int
+    window: int
+    warnings: list[str]
+
+
+def plan_document(document: Document) -> Plan:
+    """Check a document and plan its run. An error names the file, line and key."""
+    scenario = validate(document)
+    try:
+        return make_plan(scenario)
+    except InputError as error:
+        raise document.explain(error) from None
+
+
+def make_plan(scenario: Scenario) -> Plan:
+    """Read the data, lay out the network and fill the timetable. Runs no compiled code."""
+    with collected_warnings() as warnings:
+        layout = Layout(scenario.network, scenario.duration, Randomness(scenario.seed, scenario.replication))
+        parts: list[Part] = []
+        places = scenario.coalition and place_nodes(scenario.coalition, layout)
+        if scenario.sensors:
+            parts.append(SensorsPart.plan(scenario.sensors, scenario.data, layout))
+        if scenario.coalition and places:
+            parts.append(CoalitionPart.plan(scenario.coalition, scenario.data, layout, places))
+        for key in () if scenario.sensors else ("target", "stations"):
+            if getattr(scenario.data, key):
+                warn(f"data.{key} is for `sensors`. A coalition does not read it.")
+        with blame("network"):
+            timetable = Timetable(Wiring(layout))
+        for number, fault in enumerate(scenario.faults):
+            with blame(("faults", number)):
+                fault.schedule(timetable)
+            if fault.span[0] >= layout.end:
+                warn(f"The fault '{fault.label()}' starts after the run has ended.")
+
+    beat, end = min(part.beat for part in parts), layout.end
+    interval = ticks(scenario.record.every or 0) or beat * max(1, round(end / beat / _MEASUREMENTS))
+    window = ticks(scenario.record.window or 0) or max(beat, end // 10)
+    if end // interval > limits.MEASUREMENTS:
+        message = f"{end // interval:,} measurements are past the limit of {limits.MEASUREMENTS:,}. Make this longer."
+        raise InputError(message, "record.every")
+    recording = Recording.model_construct(every=seconds(interval), window=seconds(window))
+    scenario = scenario.model_copy(update={"record": recording} | {part.section: part.settings for part in parts})
+    return Plan(scenario, parts, timetable, interval, window, warnings)

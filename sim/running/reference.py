@@ -1,0 +1,92 @@
+"""The scenario reference, as Markdown made from the JSON Schema. `make docs` writes it."""
+
+import json
+import re
+from typing import Any
+
+from sim.running.schema import json_schema
+
+Schema = dict[str, Any]
+
+_WORDS = {"integer": "whole number", "string": "text", "boolean": "true or false", "object": "mapping"}
+_INTRODUCTION = """# Scenario reference
+
+Every key of a scenario file. `make docs` generates this page from the source of the JSON Schema.
+[Scenario files](scenarios.md) explains units, `extends`, `--set`, kinds and the limits.
+A default with no unit is in seconds, metres, bytes or bits a second.
+"""
+
+
+class _Page:
+    """Writes a section for each group of settings and each family of kinds, the first time that one is met."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.definitions = schema["$defs"]
+        self.sections: list[tuple[str, Schema]] = [("Scenario", schema)]
+
+    def text(self) -> str:
+        parts = [_INTRODUCTION]
+        for title, schema in self.sections:  # which grows as links are made
+            parts.append(f"## {title}\n")
+            parts += self._family(schema) if "x-family" in schema else self._group(schema)
+        return "\n".join(parts)
+
+    def _family(self, schema: Schema) -> list[str]:
+        kinds = [option for option in schema["anyOf"] if "const" in option.get("properties", {}).get("kind", {})]
+        first = kinds[0]["properties"]
+        shared = {key: value for key, value in first.items() if all(k["properties"].get(key) == value for k in kinds)}
+        parts = [f"The default kind is `{schema['x-default']}`.\n"] if schema["x-default"] else []
+        if shared := {key: value for key, value in shared.items() if key != "kind"}:
+            parts += self._group({"description": "Every kind takes:", "properties": shared})
+        for kind in kinds:
+            own = {key: value for key, value in kind["properties"].items() if key not in {"kind", *shared}}
+            parts += [f"### `{kind['properties']['kind']['const']}`\n", *self._group(kind | {"properties": own})]
+        return parts
+
+    def _group(self, schema: Schema) -> list[str]:
+        rows = []
+        for key, value in schema["properties"].items():
+            default = "required" if key in schema.get("x-required", []) else _default(value.get("default"))
+            meaning = value.get("description", "").replace("|", r"\|")
+            rows.append(f"| `{key}` | {self._type(value)} | {default} | {meaning} |\n")
+        table = ["| Key | Value | Default | Meaning |\n|---|---|---|---|\n" + "".join(rows)] if rows else []
+        return [schema.get("description", "") + "\n", *table]
+
+    def _type(self, schema: Schema) -> str:
+        if "$ref" in schema:
+            name = schema["$ref"].rsplit("/", 1)[1]
+            title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.split("__")[-1].removesuffix("Settings")).capitalize()
+            return self._link(title, self.definitions[name])
+        if "x-family" in schema:
+            return self._link(f"Kinds of {schema['x-family'].replace('_', ' ')}", schema)
+        if "anyOf" in schema:
+            options = [self._type(option) for option in schema["anyOf"] if option.get("type") != "null"]
+            is_one_or_more = options[1:] == [f"list of {options[0]}"]
+            return f"{options[0]}, or a list" if is_one_or_more else " or ".join(dict.fromkeys(options))
+        if choices := schema.get("enum") or ([schema["const"]] if "const" in schema else None):
+            return ", ".join(map(_default, choices))
+        if schema.get("type") == "array":
+            return "pair" if "prefixItems" in schema else f"list of {self._type(schema['items'])}"
+        kind = schema.get("x-unit") or schema.get("type", "anything")
+        words: list[str] = kind if isinstance(kind, list) else [kind]
+        return " or ".join(_WORDS.get(word, word) for word in words)
+
+    def _link(self, title: str, schema: Schema) -> str:
+        if title not in dict(self.sections):
+            self.sections.append((title, schema))
+        return f"[{title.lower()}](#{title.lower().replace(' ', '-')})"
+
+
+def _default(value: object) -> str:
+    if value in (None, "", [], {}):
+        return ""
+    return f"`{value:g}`" if isinstance(value, float) else f"`{json.dumps(value).strip(chr(34))}`"
+
+
+def reference() -> str:
+    """The whole page."""
+    return _Page(json_schema()).text()
+
+
+if __name__ == "__main__":
+    print(reference(), end="")

@@ -1,1 +1,0 @@
-"""Scenario files: reading, merging, checking and writing them."""

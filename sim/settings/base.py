@@ -1,0 +1,116 @@
+"""The base of every group of settings, and the types of value that many of them share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar, get_args
+
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import PydanticCustomError
+
+from sim.settings.errors import suggest
+
+T = TypeVar("T")
+_FILE_SCHEMA = {"type": "string", "x-unit": "file"}
+
+
+def wrong(key: str, message: str) -> PydanticCustomError:
+    """The error for a validator of a whole group to raise about one of its keys."""
+    return PydanticCustomError("wrong_key", "{message}", {"key": key, "message": message})
+
+
+class Settings(BaseModel):
+    """A group of scenario keys. Each field is a key, and the docstring under it is that key's documentation."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        serialize_by_alias=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def known_keys(cls) -> list[str]:
+        """The keys as a scenario spells them."""
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_keys(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        for key in data:
+            if key[:1].isdigit() and data[key] is None:
+                raise wrong(key, "Inside braces, a comma starts a new key. Write a decimal point, as in 0.5.")
+            if key not in cls.known_keys():
+                raise wrong(key, f"There is no such key. {suggest(key, cls.known_keys())}")
+        # A list or a section whose lines are all commented out reads as null, and means that it is empty.
+        groups = {
+            name
+            for name, field in cls.model_fields.items()
+            if field.default_factory or isinstance(field.default, list | dict | Settings)
+        }
+        return {key: cls._spelt(key, value) for key, value in data.items() if value is not None or key not in groups}
+
+    @classmethod
+    def _spelt(cls, key: str, value: object) -> object:
+        """A fixed choice as the field spells it, whatever its letter case."""
+        if not (isinstance(value, str) and key in cls.model_fields):
+            return value
+        annotation = cls.model_fields[key].annotation
+        choices = [word for part in (annotation, *get_args(annotation)) for word in get_args(part)]
+        return value.lower() if value.lower() in choices else value
+
+
+def listed(value: object) -> object:
+    """A list as it is, and anything else as a list of one."""
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def find_file(value: object) -> Path:
+    """The file that a scenario names, relative to the file that names it."""
+    if not isinstance(value, str | Path):
+        raise ValueError("This should be the path of a file.")
+    path = (getattr(value, "folder", Path()) / Path(value).expanduser()).resolve()
+    if not path.is_file():
+        nearby = sorted(other.name for other in path.parent.glob("*") if other.is_file())
+        raise ValueError(f"There is no file {path}. {suggest(path.name, nearby)}")
+    return path
+
+
+def write_path(path: Path, info: SerializationInfo) -> str:
+    """A path as a written scenario has it: as the context's function `path` names it, or else in full."""
+    rename: Callable[[Path], str] = (info.context or {}).get("path", str)
+    return rename(path)
+
+
+File = Annotated[Path, PlainValidator(find_file), PlainSerializer(write_path), WithJsonSchema(_FILE_SCHEMA)]
+
+
+def _exactly_as_typed(name: object) -> object:
+    if isinstance(name, bool | float):
+        raise ValueError(f"YAML reads this name as {name}, which may not be how it is spelt. Put it in quotes.")
+    return name
+
+
+class _OneOrMore:
+    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> Any:
+        schema = handler(core)
+        return {"anyOf": [schema["items"], schema]}
+
+
+OneOrMore = Annotated[list[T], BeforeValidator(listed), _OneOrMore()]
+Name = Annotated[
+    str, BeforeValidator(_exactly_as_typed), WithJsonSchema({"type": ["string", "integer"], "x-unit": "name"})
+]
+Names = OneOrMore[Name]

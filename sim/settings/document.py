@@ -1,0 +1,238 @@
+"""A scenario as plain data that remembers where each value was written: YAML, `extends` and overrides."""
+
+import re
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import dataclass, field
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from sim.settings import limits
+from sim.settings.errors import InputError, Key, suggest
+
+SHIPPED = Path(__file__).parents[2] / "scenarios"
+PRESET_KEYS = ("latency", "speed", "bandwidth", "send_energy", "receive_energy")  # those that a `preset` decides
+_DEEPEST = 40
+_PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp"}
+
+
+class Text(str):
+    """A string that knows the folder of the file it stands in, in case it is a path.
+
+    As a `kind` that took the place of another, it also knows that kind and the settings written for it.
+    """
+
+    folder = Path()
+    replaced: tuple[object, tuple[str, ...]] | None = None
+
+
+@dataclass
+class Document:
+    """Nested dicts and lists, with the place (a file and line, or an option) that each key came from."""
+
+    data: dict[str, Any] = field(default_factory=dict)
+    places: dict[Key, str] = field(default_factory=dict)
+
+    def place(self, key: Key) -> str:
+        """Where `key` was written or, if it was not, the nearest key above it."""
+        while key and key not in self.places:
+            key = key[:-1]
+        return self.places.get(key, "scenario")
+
+    def explain(self, error: InputError) -> InputError:
+        """The same error, headed by the place and the key that it is about."""
+        if not error.key:
+            return error
+        return InputError(f"{self.place(error.key)}: {'.'.join(map(str, error.key))}: {error}")
+
+    def overridden(self, dotted: str, value: object, place: str, folder: Path = Path()) -> "Document":
+        """A copy in which `value` replaces what stood at a dotted key. A list's item goes by number or `name`."""
+        data = deepcopy(self.data)
+        parts, parent = dotted.strip().split("."), data
+        key: Key = ()
+        try:
+            for part in parts[:-1]:
+                key += (_step(parent, part, key),)
+                if isinstance(parent, dict):
+                    parent[part] = {} if parent.get(part) is None else _long_form(parent[part])
+                parent = parent[key[-1]]  # type: ignore[index]
+            key += (_step(parent, parts[-1], key),)
+        except InputError as error:
+            raise InputError(f"{place}: {dotted}: {error}") from None
+        value = _as_text(value, folder)
+        if isinstance(parent, dict):
+            _make_way(parent, {parts[-1]: value})
+        parent[key[-1]] = value  # type: ignore[index]
+        places = {known: where for known, where in self.places.items() if known[: len(key)] != key}
+        return Document(data, {key[:end]: place for end in range(1, len(key) + 1)} | places)
+
+
+def shipped_scenarios() -> dict[str, Path]:
+    """The scenarios installed with Shoal, by name."""
+    return {path.stem: path for path in sorted(SHIPPED.glob("*.yaml"))}
+
+
+def read_document(source: str | Path | Mapping[str, Any]) -> Document:
+    """Read a file, a shipped scenario or a mapping, together with all that it extends."""
+    if isinstance(source, Mapping):
+        return _extended(Document(_as_text(source, Path())), Path(), ())
+    return _read(_locate(str(source), Path()), ())
+
+
+def parse_value(text: str, place: str) -> object:
+    """The value that a line of YAML stands for."""
+    return _parse(text, place, Path())[0]
+
+
+def to_yaml(data: object) -> str:
+    """Plain data as YAML, with keys in their order."""
+    yaml, stream = YAML(typ="safe", pure=True), StringIO()
+    yaml.default_flow_style, yaml.sort_base_mapping_type_on_output = False, False  # type: ignore[assignment]
+    yaml.width, yaml.allow_unicode = 10_000, True
+    yaml.dump(data, stream)
+    return stream.getvalue()
+
+
+def _locate(name: str, folder: Path) -> Path:
+    path, shipped = folder / Path(name).expanduser(), shipped_scenarios()
+    if path.is_file():
+        return path
+    if name in shipped:
+        return shipped[name]
+    nearby = [str(Path(name).parent / other.name) for other in sorted(path.parent.glob("*.y*ml"))]
+    raise InputError(f"There is no scenario file or shipped scenario '{name}'. {suggest(name, [*shipped, *nearby])}")
+
+
+def _read(path: Path, chain: tuple[Path, ...]) -> Document:
+    if path.resolve() in chain:
+        names = " -> ".join(link.name for link in (*chain, path))
+        raise InputError(f"{path}: extends: these files extend each other in a circle: {names}. Remove one.")
+    if path.stat().st_size > limits.SCENARIO_BYTES:
+        raise InputError(f"{path} is past the limit of {limits.SCENARIO_BYTES:,} bytes for a scenario.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    data, places = _parse(text, str(path), path.parent)
+    if not isinstance(data, dict):
+        raise InputError(f"{path} is not a scenario: it should hold keys such as `duration:` and `data:`.")
+    document = _extended(Document(data, places), path.parent, (*chain, path.resolve()))
+    document.data["name"] = data.get("name", path.stem)
+    return document
+
+
+def _extended(document: Document, folder: Path, chain: tuple[Path, ...]) -> Document:
+    if (name := document.data.pop("extends", None)) is None:
+        return document
+    try:
+        path = _locate(str(name), folder)
+    except InputError as error:
+        raise document.explain(InputError(str(error), "extends")) from None
+    base = _read(path, chain)
+    base.data.pop("description", None)
+    return Document(_merged(base.data, document.data), base.places | document.places)
+
+
+def _merged(base: object, change: Any) -> Any:
+    base = _long_form(base)
+    if not (isinstance(base, dict) and isinstance(change, dict)):
+        return change
+    _make_way(base, change)
+    return base | {key: _merged(base.get(key), value) for key, value in change.items()}
+
+
+def _long_form(value: object) -> Any:
+    """A kind that is written as a bare word, as a mapping that other settings can join."""
+    return {"kind": value} if isinstance(value, str) and value[:1].isalpha() else value
+
+
+def _make_way(settings: dict[str, Any], change: dict[str, Any]) -> None:
+    """Prepare for a change of `kind` or `preset`, which outranks settings that were written before it."""
+    if change.get("preset"):
+        for key in PRESET_KEYS:
+            settings.pop(key, None)
+    if isinstance(kind := change.get("kind"), Text):
+        earlier = settings.get("kind")
+        kind.replaced = getattr(earlier, "replaced", None) or (earlier, tuple(settings))
+
+
+def _step(parent: object, part: str, key: Key) -> str | int:
+    above = ".".join(map(str, key))
+    if isinstance(parent, dict) and part:
+        return part
+    if not isinstance(parent, list):
+        raise InputError(f"{above} holds one value, not keys. Set {above} whole." if part else "A key is missing.")
+    choices = {str(item["name"]): n for n, item in enumerate(parent) if isinstance(item, dict) and "name" in item}
+    choices |= {str(n): n for n in range(len(parent))}
+    if part not in choices:
+        raise InputError(f"The list {above} has no item '{part}'. {suggest(part, choices)}")
+    return choices[part]
+
+
+def _as_text(value: object, folder: Path) -> Any:
+    """A copy of plain data in which every string is a `Text`."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_text(item, folder) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_as_text(item, folder) for item in value]
+    if isinstance(value, str | Path):
+        text = Text(value)
+        text.folder = value.folder if isinstance(value, Text) else folder.absolute()
+        return text
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def _parse(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:
+    """Build the data from YAML's nodes, so that aliases become copies, are counted, and keys keep their lines."""
+    yaml = YAML(typ="safe", pure=True)
+    places: dict[Key, str] = {(): name}
+    budget = limits.SCENARIO_VALUES
+
+    def build(node: Node, key: Key, line: int) -> Any:
+        nonlocal budget
+        budget -= 1
+        if key:
+            places[key] = f"{name}:{line + 1}"
+        if budget < 0 or len(key) > _DEEPEST:
+            raise InputError(
+                f"{name} expands past the limit of {limits.SCENARIO_VALUES:,} values or {_DEEPEST} levels. "
+                "Look for aliases that repeat each other."
+            )
+        if str(node.tag).rpartition(":")[2] not in _PLAIN_TAGS:
+            raise InputError(f"{name}:{line + 1}: the tag {node.tag} has no meaning in a scenario. Remove it.")
+        if isinstance(node, SequenceNode):
+            return [build(item, (*key, n), item.start_mark.line) for n, item in enumerate(node.value)]
+        if not isinstance(node, MappingNode):
+            # Dates, and whole numbers such as 007 or 1_2, stay as they were typed, in case they are names.
+            tag = str(node.tag).rpartition(":")[2]
+            as_typed = tag == "timestamp" or (tag == "int" and not re.fullmatch(r"0|-?[1-9]\d*", node.value))
+            return _as_text(node.value if as_typed else yaml.constructor.construct_object(node), folder)
+        own: dict[str, Any] = {}
+        inherited: dict[str, Any] = {}
+        for label, item in node.value:
+            word, row = str(label.value), label.start_mark.line
+            if word == "<<":
+                merged = build(item, key, row)
+                for source in merged if isinstance(merged, list) else [merged]:
+                    inherited = dict(source) | inherited
+            elif word in own:
+                first = places[(*key, word)]
+                raise InputError(f"{name}:{row + 1}: the key '{word}' is repeated from {first}. Keep one of them.")
+            else:
+                own[word] = build(item, (*key, word), row)
+        return inherited | own
+
+    try:
+        root = yaml.compose(text)
+        return None if root is None else build(root, (), 0), places
+    except MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
+        raise InputError(f"{name}:{mark.line + 1}: this is not valid YAML: {error.problem}.{hint}") from None
+    except (YAMLError, RecursionError, ValueError, TypeError, KeyError) as error:
+        raise InputError(f"{name}: this is not valid YAML: {error}") from None

@@ -1,0 +1,94 @@
+"""Quantities as scenario files write them (`20 ms`, `350 km`, `9.6 kbit/s`), held in base units."""
+
+import re
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+
+from sim.settings import limits
+
+_LENGTH = {"m": 1.0, "km": 1e3, "cm": 1e-2, "metres": 1.0, "meters": 1.0, "nmi": 1852.0}
+_TIME = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_TIME_WORDS = {"millisecond": "ms", "sec": "s", "second": "s", "minute": "min", "hr": "h", "hour": "h", "day": "d"}
+_TIME |= {word + plural: _TIME[unit] for word, unit in _TIME_WORDS.items() for plural in ("", "s")}
+_SPEED = {"m/s": 1.0, "cm/s": 1e-2, "km/s": 1e3, "km/h": 1 / 3.6, "kn": 1852 / 3600}
+_PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9, "K": 1e3, "m": 1e6, "g": 1e9}
+_BITS = {"bit/s": 1, "B/s": 8, "b/s": 1, "bps": 1, "Bps": 8}
+_RATE = {prefix + unit: size * bits for prefix, size in _PREFIXES.items() for unit, bits in _BITS.items()}
+_SIZE = {"B": 1.0, "kB": 1e3, "bytes": 1.0, "bits": 1 / 8, "b": 1 / 8, "kb": 125.0, "KB": 1e3, "byte": 1.0}
+_ENERGY = {"J/bit": 1.0, "mJ/bit": 1e-3, "uJ/bit": 1e-6, "µJ/bit": 1e-6, "nJ/bit": 1e-9}
+
+_QUANTITY = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*?)\s*")
+
+
+def seconds_in(unit: str) -> float | None:
+    """The length of a unit of time, if it is one."""
+    return _size(unit, _TIME)
+
+
+def _size(unit: str, units: dict[str, float]) -> float | None:
+    """Letter case is free, except where it tells bytes from bits."""
+    alike = {size for name, size in units.items() if name.casefold() == unit.casefold()}
+    return alike.pop() if len(alike) == 1 else units.get(unit)
+
+
+def _parse(value: object, units: dict[str, float], what: str) -> object:
+    if not isinstance(value, str):
+        return value
+    if match := _QUANTITY.fullmatch(value):
+        number, unit = float(match[1]), match[2]
+        if not unit:
+            return number
+        if size := _size(unit, units):
+            return number * size if size >= 1 else number / round(1 / size, 9)
+    hint = " Write a decimal point, and no separator of thousands." if "," in value else ""
+    raise ValueError(f"'{value}' is not {what}. Write a number with one of: {', '.join(list(units)[:8])}.{hint}")
+
+
+def _quantity(units: dict[str, float], what: str) -> tuple[Any, ...]:
+    return (
+        BeforeValidator(partial(_parse, units=units, what=what)),
+        WithJsonSchema({"type": ["number", "string"], "x-unit": what.split(" ", 1)[1]}),
+    )
+
+
+def _within_limit(seconds: float) -> float:
+    if seconds > limits.SECONDS:
+        raise ValueError(f"{seconds:g} s is past the limit of {limits.SECONDS:,} s (31 years).")
+    return seconds
+
+
+def _at_least_a_tick(seconds: float) -> float:
+    if seconds < 1e-9:
+        raise ValueError("This time must be more than 0: at least 1 ns.")
+    return seconds
+
+
+def _is_share(share: float) -> float:
+    if not 0 <= share <= 1:
+        cure = f" For {share:g} in a hundred, write {share / 100:g} or {share:g}%." if 1 < share <= 100 else ""
+        raise ValueError(f"{share:g} is not a share between 0 and 1.{cure}")
+    return share
+
+
+def _not_a_truth_value(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError(f"This should be a number, not {str(value).lower()}.")
+    return value
+
+
+Number = Annotated[float, BeforeValidator(_not_a_truth_value)]
+Positive = Annotated[float, Field(gt=0), BeforeValidator(_not_a_truth_value)]
+NonNegative = Annotated[float, Field(ge=0), BeforeValidator(_not_a_truth_value)]
+Whole = Annotated[int, Field(ge=0), BeforeValidator(_not_a_truth_value)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_truth_value)]
+
+Share = Annotated[Number, AfterValidator(_is_share), *_quantity({"%": 0.01}, "a share")]
+Duration = Annotated[NonNegative, AfterValidator(_within_limit), *_quantity(_TIME, "a time")]
+Interval = Annotated[Duration, AfterValidator(_at_least_a_tick)]
+Distance = Annotated[Positive, *_quantity(_LENGTH, "a distance")]
+Speed = Annotated[NonNegative, *_quantity(_SPEED, "a speed")]
+BitRate = Annotated[Positive, *_quantity(_RATE, "a bit rate")]
+Size = Annotated[NonNegative, Field(le=1e6, multiple_of=1), *_quantity(_SIZE, "a size in bytes")]
+EnergyPerBit = Annotated[NonNegative, *_quantity(_ENERGY, "an energy for each bit")]

@@ -1,0 +1,80 @@
+"""Faults of nodes: crashes, churn, and coming and going."""
+
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+
+from sim.clock import TICKS_PER_SECOND, seconds
+from sim.settings.units import Interval
+from sim.world.faults.base import NodeFault
+
+if TYPE_CHECKING:
+    from sim.world.timetable import Timetable
+
+
+class Stoppage(NodeFault):
+    """The base of faults that stop a node and may start it again."""
+
+    state: Literal["kept", "lost"] = "kept"
+    """Whether the node still has its model and its duals when it starts again."""
+    fetch_model: bool = False
+    """Whether a sensor that starts again asks a neighbour for a copy of its model."""
+
+
+class Crash(Stoppage):
+    """Stops nodes at `at`, and restarts them at `until`."""
+
+    kind: ClassVar[str] = "crash"
+
+    def schedule(self, timetable: "Timetable") -> None:
+        for node in self.struck(timetable):
+            timetable.stop(node, *self.span, lose_state=self.state == "lost", fetch_model=self.fetch_model)
+
+
+class Leave(Stoppage):
+    """Nodes leave, and return at `until` or at a later `join`. Unlike a crash, this ends a party's membership."""
+
+    kind: ClassVar[str] = "leave"
+
+    def schedule(self, timetable: "Timetable") -> None:
+        for node in self.struck(timetable):
+            timetable.leave(node, *self.span, lose_state=self.state == "lost", fetch_model=self.fetch_model)
+
+
+class Join(NodeFault):
+    """Nodes join, and leave again at `until`. They are away from the start, or since they last left."""
+
+    kind: ClassVar[str] = "join"
+    fetch_model: bool = False
+    """Whether a sensor that joins asks a neighbour for a copy of its model."""
+
+    def schedule(self, timetable: "Timetable") -> None:
+        for node in self.struck(timetable):
+            timetable.join(node, *self.span, fetch_model=self.fetch_model)
+
+
+class Churn(Stoppage):
+    """Nodes crash and restart at random, from the steady state. By default: all sensors and parties."""
+
+    kind: ClassVar[str] = "churn"
+    mean_up: Interval
+    """The mean of the exponential time for which a node runs."""
+    mean_down: Interval
+    """The mean of the exponential time for which it is down."""
+
+    def schedule(self, timetable: "Timetable") -> None:
+        layout = timetable.wiring.layout
+        everyone = [number for number, node in enumerate(layout.nodes) if node.role in ("sensor", "party")]
+        nodes = self.struck(timetable) if self.named else everyone
+        start, end = self.span
+        horizon, cycle = min(end, layout.end), self.mean_up + self.mean_down
+        timetable.reserve(2 * len(nodes) * seconds(horizon - start) / cycle)
+        for node in nodes:
+            draws = layout.randomness.generator("churn", layout.nodes[node].name, self.at, self.mean_up, self.mean_down)
+            now, down = start, draws.random() < self.mean_down / cycle
+            while now < horizon:
+                spell = draws.exponential(self.mean_down if down else self.mean_up) * TICKS_PER_SECOND
+                later = min(now + int(np.ceil(spell)), horizon)
+                if down:
+                    timetable.stop(node, now, later, lose_state=self.state == "lost", fetch_model=self.fetch_model)
+                now, down = later, not down
