@@ -43,6 +43,11 @@ class Wiring:
         positions = self.tracks.positions[min(step, len(self.tracks.positions) - 1)]
         return distances(positions[self.source[links]], positions[self.target[links]], self.tracks.degrees)
 
+    def links_between(self, sources: Ints, targets: Ints) -> Ints:
+        """The link from each source to its target. There must be one."""
+        count = len(self.names)
+        return np.searchsorted(self.source * count + self.target, sources * count + targets)
+
     def choose(self, choice: LinkChoice) -> Ints:
         """The links that a scenario chooses. To choose none is an error."""
 

@@ -35,8 +35,7 @@ class Team(ABC):
     def __init__(self, plan: FleetPlan, world: World) -> None:
         self.plan, self.world, self.transport = plan, world, world.transport
         problem, nodes = plan.problem, np.array(plan.nodes)
-        ends = zip(nodes[problem.owner].tolist(), nodes[problem.neighbour].tolist(), strict=True)
-        self.links: Ints = np.array([world.wiring.link_between[pair] for pair in ends], dtype=np.int64)
+        self.links = world.wiring.links_between(nodes[problem.owner], nodes[problem.neighbour])
         self.up = np.ones(len(nodes), dtype=bool)
         counters = (np.zeros(size, dtype=np.int64) for size in (len(self.links), *[len(nodes)] * 3))
         self.tally = Tally(np.zeros(len(self.links)), *counters)
