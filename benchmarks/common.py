@@ -42,12 +42,18 @@ def timeout_seconds(count: int = 1_000_000) -> float:
 
 
 def command_cost(*arguments: object) -> Cost:
-    """Run `python -m sim` in an empty folder. Its bytecode is cached first, as an installed package's is."""
+    """The cost of `python -m sim`."""
+    return process_cost("-m", "sim", *arguments)
+
+
+def process_cost(*arguments: object, **variables: str) -> Cost:
+    """Run Python in an empty folder. Shoal's bytecode is cached first, as an installed package's is."""
     for package in ("sim", "models", "analysis"):
         compileall.compile_dir(ROOT / package, quiet=1)
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "sim", *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        command = [sys.executable, *map(str, arguments)]
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen(command, cwd=folder, env=os.environ | variables, **quiet)
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{' '.join(command)} failed")

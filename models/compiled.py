@@ -17,10 +17,13 @@ import numba
 from numba.core.types.containers import StructRef
 from numba.experimental import structref
 
+from models.compiler import Cache, PieceCompiler, ProgramCompiler
+
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
 
-_INNER = {"error_model": "numpy", "_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_ALWAYS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True}
+_INNER = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": PieceCompiler}
 
 
 @cache
@@ -33,7 +36,7 @@ def cache_folder() -> Path:
     digest = hashlib.blake2b(digest_size=8)
     for path in sorted([*root.glob("models/**/*.py"), *root.glob("sim/**/*.py")]):
         source = path.read_bytes()
-        if b"from models.compiled import" in source:
+        if b"from models.compile" in source or path.name == "compiler.py":
             digest.update(source)
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "shoal" / digest.hexdigest()
@@ -41,11 +44,9 @@ def cache_folder() -> Path:
 
 def compiled(function: F) -> F:
     """Compile on first use, and cache the result if any folder can be written."""
-    dispatcher = numba.njit(error_model="numpy", no_cfunc_wrapper=True)(function)
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+    dispatcher = numba.njit(pipeline_class=ProgramCompiler, **_ALWAYS)(function)
     with suppress(RuntimeError):
-        dispatcher.enable_caching()
-    numba.config.CACHE_DIR = users_folder
+        dispatcher._cache = Cache(function, str(cache_folder()))
     return cast(F, dispatcher)
 
 

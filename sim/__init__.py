@@ -13,7 +13,10 @@ if TYPE_CHECKING:
     from sim.coalition.aggregations import Aggregation
     from sim.network.movements import Movement
     from sim.network.topologies import Topology
-    from sim.sensors.learner import Learner, Model, Sample
+    from sim.sensors.fleet import Fleet
+    from sim.sensors.fleet_model import FleetModel, Samples
+    from sim.sensors.learner import Calibration, Learner
+    from sim.sensors.model import Model, Sample
     from sim.sensors.problem import Tolerance
     from sim.sensors.sensor import Sensor
     from sim.settings.errors import Diverged, InputError, RunError
@@ -34,22 +37,30 @@ _HOMES = {
     "Diverged": "sim.settings.errors",
     "InputError": "sim.settings.errors",
     "Learner": "sim.sensors.learner",
-    "Model": "sim.sensors.learner",
+    "Model": "sim.sensors.model",
     "RunError": "sim.settings.errors",
-    "Sample": "sim.sensors.learner",
+    "Sample": "sim.sensors.model",
+    "Samples": "sim.sensors.fleet_model",
+    "Fleet": "sim.sensors.fleet",
+    "FleetModel": "sim.sensors.fleet_model",
+    "Calibration": "sim.sensors.learner",
     "Sensor": "sim.sensors.sensor",
 }
 
 __all__ = [
     "Aggregation",
+    "Calibration",
     "Diverged",
     "Fault",
+    "Fleet",
+    "FleetModel",
     "InputError",
     "Learner",
     "Model",
     "Movement",
     "RunError",
     "Sample",
+    "Samples",
     "Sensor",
     "Tolerance",
     "Topology",

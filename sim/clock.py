@@ -1,5 +1,6 @@
 """Simulated time: whole nanoseconds, and a fixed order for what happens at the same one."""
 
+from collections.abc import Generator
 from enum import IntEnum
 
 import simpy
@@ -37,6 +38,13 @@ def seconds(ticks: int) -> float:
     return ticks / TICKS_PER_SECOND
 
 
+Process = Generator[simpy.Event, None, None]
+
+
+class _Failure(Exception):
+    """Carries a process's exception past SimPy, which would raise a copy, and fails on those it cannot copy."""
+
+
 class Clock:
     """A SimPy environment that tells time in ticks and phases."""
 
@@ -51,3 +59,23 @@ class Clock:
     def at(self, tick: int, phase: Phase, value: object = None) -> simpy.Timeout:
         """An event at that phase of that tick, or at once if that has passed."""
         return simpy.Timeout(self.env, max(0, tick * PHASES + phase - self.env.now), value)
+
+    def start(self, process: Process) -> simpy.Process:
+        """Start a process. An exception in it comes out of `run` as it is."""
+
+        def carried() -> Process:
+            try:
+                yield from process
+            except Exception as error:
+                raise _Failure(error) from None
+
+        return self.env.process(carried())
+
+    def run(self, until: simpy.Event) -> None:
+        """Let time pass until an event has happened."""
+        try:
+            self.env.run(until)
+            return
+        except _Failure as failure:
+            error = failure.args[0]
+        raise error

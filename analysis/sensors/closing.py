@@ -39,6 +39,8 @@ def _score(run: Run, prefix: str) -> str:
     opening = f"In {duration}, {sensors} learned to predict {learned}"
     if running < fleet["count"]:
         opening += f"; {running:,} {'was' if running == 1 else 'were'} running at the end"
+    if diverged := fleet.get("diverged"):
+        opening += f", and {len(diverged):,} diverged and {'is' if len(diverged) == 1 else 'are'} not scored"
     guess, baseline = trivial(run, prefix)
     name = "accuracy" if fleet["classifies"] else "mean squared error"
     rows = "on held-out rows" if fleet["held_out"] else "on the training rows (fit, not held-out error)"

@@ -1,5 +1,7 @@
 """Settings chosen from the data, for users who name none."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from models.arrays import Floats
@@ -13,6 +15,8 @@ _GOOD_ENOUGH = 1.1
 # The largest η² · (size of the targets ÷ tolerated distance) at which duals settled, in runs on real tables.
 _STEADY, _STEADY_FOR_LABELS = 0.05, 0.25
 _TIGHTEST = 500
+_UNSAFE_PULL, _SAFE_PULL = 3.0, 0.5
+_SQUARED_PULLS = 1.25, 0.25
 
 
 def spread(values: Floats) -> Floats:
@@ -27,14 +31,27 @@ def choose_bandwidth(inputs: Floats, targets: Floats) -> tuple[float, ...]:
     """
     scale = spread(inputs)
     rows = np.random.default_rng(0).permutation(len(inputs))[:_ROWS]
-    xs, ys = inputs[rows] / scale, targets[rows] - targets[rows].mean(axis=0)
-    squared_distances = np.square(xs[:, None] - xs[None]).sum(axis=2)
-    widths, errors = _WIDTHS * np.sqrt(len(scale)), []
+    xs, ys = (inputs[rows] / scale).astype(float), (targets[rows] - targets[rows].mean(axis=0)).astype(float)
+    return tuple(rounded(bandwidth) for bandwidth in _best_width(xs.tobytes(), ys.tobytes(), len(rows)) * scale)
+
+
+@lru_cache(maxsize=16)  # the runs of a study or a search mostly share their rows
+def _best_width(inputs: bytes, targets: bytes, rows: int) -> float:
+    from scipy.linalg import lapack
+
+    xs, ys = (np.frombuffer(values).reshape(rows, -1) for values in (inputs, targets))
+    squared_distances = np.zeros((rows, rows))
+    for column in xs.T:
+        squared_distances += np.square(column[:, None] - column)
+    widths, errors = _WIDTHS * np.sqrt(xs.shape[1]), []
     for width in widths:
-        inverse = np.linalg.inv(np.exp(-squared_distances / (2 * width**2)) + _RIDGE * np.eye(len(xs)))
-        errors.append(np.mean(np.square(inverse @ ys / np.diag(inverse)[:, None])))
-    chosen = widths[np.array(errors) <= _GOOD_ENOUGH * min(errors)][-1]
-    return tuple(rounded(bandwidth) for bandwidth in chosen * scale)
+        # The floor keeps products of kernel values from becoming slow subnormal numbers.
+        gram = np.exp(np.maximum(squared_distances * (-0.5 / width**2), -50.0))
+        gram.flat[:: rows + 1] += _RIDGE
+        factor = lapack.dpotrf(gram.T, lower=True, overwrite_a=True)[0]
+        root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]  # the inverse is rootᵀ root
+        errors.append(np.mean(np.square(root.T @ (root @ ys) / np.einsum("ij,ij->j", root, root)[:, None])))
+    return float(widths[np.array(errors) <= _GOOD_ENOUGH * min(errors)][-1])
 
 
 def largest_value(kernel: Kernel, inputs: Floats) -> float:
@@ -57,6 +74,23 @@ def steady_step(classifies: bool, targets: Floats, distance: float) -> float:
     """
     size = float(np.sqrt(np.square(targets).sum(axis=1).mean())) or 1.0
     return float(np.sqrt((_STEADY_FOR_LABELS if classifies else _STEADY) * max(distance / size, 1 / _TIGHTEST)))
+
+
+def pull_bounds(classifies: bool, targets: Floats, tolerance: float, squared: bool) -> tuple[float, float]:
+    """A pull that no sound run reaches, and one at which the duals settle, for a kernel that is at most 1.
+
+    With absolute proximity a pull is the length of a step, and duals run away from about twice the tolerance. With
+    squared proximity it is half the share of a difference that a step removes.
+    """
+    if squared:
+        return _SQUARED_PULLS
+    usual = usual_distance(classifies, targets)
+    return _UNSAFE_PULL * max(tolerance, usual), _SAFE_PULL * max(tolerance, usual / 25)
+
+
+def usual_distance(classifies: bool, targets: Floats) -> float:
+    """How far neighbours may differ, for users who give no tolerance."""
+    return 1.0 if classifies else target_scale(targets) / 4
 
 
 def choose_parsimony(classifies: bool, step: float, targets: Floats) -> float:

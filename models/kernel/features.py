@@ -7,7 +7,7 @@ from itertools import combinations_with_replacement
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 from models.kernel.kernels import Kernel
 
 
@@ -68,11 +68,14 @@ def _monomials(degree: int, scales: Floats) -> Monomials:
     return Monomials(powers[:, :-1], np.sqrt(ways) * (scales**powers).prod(axis=1))
 
 
-def metropolis_mean(own: Floats, degree: int, heard: Floats, degrees: Floats) -> Floats:
-    """Mix a model with those heard from neighbours, a row each, which have these degrees.
+def metropolis_means(own: Floats, degrees: Ints, receivers: Ints, heard: Floats, senders_degrees: Floats) -> Floats:
+    """Mix models, a row each, with the rows that they have `heard`. Those go to `receivers`, in rising order.
 
     A link weighs the same at both ends, and a silent neighbour's weight stays with the sensor itself. So silence
     shrinks no model and, where both directions of a link are equally reliable, it favours no sensor's data.
     """
-    shares = 1 / (1 + np.maximum(degrees, degree))
-    return np.asarray(own * (1 - shares.sum()) + shares @ heard)
+    shares = 1 / (1 + np.maximum(senders_degrees, degrees[receivers]))
+    firsts = np.flatnonzero(receivers != np.concatenate(([-1], receivers[:-1])))
+    mixed = own * (1 - np.bincount(receivers, shares, len(own)))[:, None]
+    mixed[receivers[firsts]] += np.add.reduceat(shares[:, None] * heard, firsts)
+    return np.asarray(mixed)

@@ -49,6 +49,13 @@ class Loss:
         """∂ℓ/∂f for one sample."""
         return _gradient(self.code, float(self.threshold), prediction, target, float(weight))
 
+    def gradients(self, predictions: Floats, targets: Floats, weights: Floats) -> Floats:
+        """∂ℓ/∂f for each row."""
+        f, y, weight = (np.array(values, dtype=float, order="C") for values in (predictions, targets, weights))
+        if f.ndim != 2 or y.shape != f.shape or weight.shape != f.shape[:1]:
+            raise ValueError("predictions and targets need a row for each weight, and a column for each output")
+        return _gradients(self.code, float(self.threshold), f, y, weight)
+
 
 @inner
 def loss_gradient(code: int, threshold: float, f: Floats, y: Floats, weight: float, out: Floats) -> None:
@@ -87,6 +94,14 @@ def loss_gradient(code: int, threshold: float, f: Floats, y: Floats, weight: flo
 def _gradient(code: int, threshold: float, f: Floats, y: Floats, weight: float) -> Floats:
     out = np.empty(len(f))
     loss_gradient(code, threshold, f, y, weight, out)
+    return out
+
+
+@compiled
+def _gradients(code: int, threshold: float, f: Floats, y: Floats, weights: Floats) -> Floats:
+    out = np.empty(f.shape)
+    for row in range(len(f)):
+        loss_gradient(code, threshold, f[row], y[row], weights[row], out[row])
     return out
 
 

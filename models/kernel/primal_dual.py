@@ -26,6 +26,8 @@ class Rule(NamedTuple):
     parsimony: float  # P
     max_order: int
     penalty: float  # if positive, it stands in for μ wherever a constraint is broken
+    safe_pull: float  # see `guarded_share`
+    unsafe_pull: float
 
 
 @inlined
@@ -36,10 +38,27 @@ def step_size(rule: Rule, updates: int) -> float:
     return float(rule.step / (1 + updates / rule.decay_after) ** rule.decay_power)
 
 
+@inlined
+def guarded_share(rule: Rule, step: float, duals: Floats, askers: float, guarded: bool) -> tuple[float, bool]:
+    """The share of η by which a function steps, and whether its sensor is guarded from now on.
+
+    The pull is η times the sum of the sensor's `duals` and of those of its `askers`: how far they move the function
+    in one step, however near its neighbours are. Once that is well past the tolerance, each step overshoots, the
+    duals grow, and so does the pull. A sensor whose pull has ever been unsafe shortens its steps to keep it safe.
+    The duals keep their step, and the optimum is still the fixed point.
+    """
+    total = askers
+    for edge in range(len(duals)):
+        total += duals[edge]
+    guarded = guarded or step * total > rule.unsafe_pull
+    return (min(1.0, rule.safe_pull / (step * total)) if guarded else 1.0), guarded
+
+
 @inner
 def own_weight(
     rule: Rule,
     step: float,
+    share: float,
     prediction: Floats,
     target: Floats,
     trust: float,
@@ -68,7 +87,7 @@ def own_weight(
         for c in range(len(out)):
             out[c] += pull * slope * (prediction[c] - answers[edge, c])
     for c in range(len(out)):
-        out[c] *= -step
+        out[c] *= -step * share
 
 
 @inlined

@@ -30,8 +30,12 @@ class Rows:
 
     def means(self, values: Floats) -> Floats:
         """The mean of a value for each row, by sensor. NaN for a sensor with no rows."""
+        return np.asarray(np.bincount(self.owners, values, len(self._counts)) / self._counts)
+
+    @cached_property
+    def _counts(self) -> Floats:
         counts = np.diff(self.first)
-        return np.asarray(np.bincount(self.owners, values, len(counts)) / np.where(counts, counts, np.nan))
+        return np.where(counts, counts, np.nan)
 
 
 @dataclass(frozen=True)
@@ -55,6 +59,11 @@ class Problem:
         return np.repeat(np.arange(len(self.first_edge) - 1), np.diff(self.first_edge))
 
     @cached_property
+    def degrees(self) -> Ints:
+        """How many neighbours each sensor has."""
+        return np.diff(self.first_edge)
+
+    @cached_property
     def reverse(self) -> Ints:
         """Each edge's opposite."""
         return np.lexsort((self.owner, self.neighbour))
@@ -62,6 +71,12 @@ class Problem:
     def edges(self, sensor: int) -> slice:
         """Where one sensor's edges are."""
         return slice(self.first_edge[sensor], self.first_edge[sensor + 1])
+
+    def edges_of(self, sensors: Ints) -> tuple[Ints, Ints]:
+        """The edges that leave these sensors, and for each the place of its owner among them."""
+        degrees = self.degrees[sensors]
+        places = np.arange(len(sensors)).repeat(degrees)
+        return np.arange(len(places)) + (self.first_edge[sensors] - degrees.cumsum() + degrees)[places], places
 
     def objective(self, rows: Rows, predictions: Floats, squared_norms: Floats) -> float:
         """The objective on `rows`, divided by the number of sensors."""

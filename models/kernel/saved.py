@@ -45,6 +45,8 @@ class SavedModel:
     def scores(self, inputs: ArrayLike | pd.DataFrame) -> Floats:
         """The function's values: a row for each row of `inputs`, and a column for each of `outputs`."""
         rows = (self._rows(inputs) - self._scaling["input_shift"]) / self._scaling["input_scale"]
+        if self._form is not None and not self.state:  # it never ran
+            return np.zeros((len(rows), 1)) + self._scaling["target_shift"]
         return np.asarray(
             self._basis(rows) @ self.state["weights"].reshape(-1, len(self.outputs)) + self._scaling["target_shift"]
         )

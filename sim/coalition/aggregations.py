@@ -18,6 +18,7 @@ class Aggregation(Kind):
     """The base of aggregations. A subclass declares its settings as fields, and writes `weights`."""
 
     family: ClassVar[str] = "aggregation"
+    _methods: ClassVar[tuple[str, ...]] = ("weights",)
     home: ClassVar[str] = __name__
     default_kind: ClassVar[str | None] = "margin"
 

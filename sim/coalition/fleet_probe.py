@@ -8,15 +8,15 @@ from models.arrays import Floats
 from sim.coalition.parties import PartyPlan
 from sim.coalition.population import Population
 from sim.recording.record import Record
-from sim.sensors.fleet import Fleet
 from sim.sensors.probe import FleetProbe
-from sim.sensors.team import Tally
+from sim.sensors.process import FleetProcess
+from sim.sensors.rounds import Tally
 
 
 class PartyFleetProbe(FleetProbe):
     """Scores each sensor on some of the requests' rows, with their labels as they are at the time."""
 
-    def __init__(self, fleet: Fleet, party: PartyPlan, population: Population) -> None:
+    def __init__(self, fleet: FleetProcess, party: PartyPlan, population: Population) -> None:
         super().__init__(fleet, f"fleets.{party.settings.key}")
         self.party, self.population = party, population
 

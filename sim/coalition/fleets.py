@@ -12,7 +12,7 @@ from sim.coalition.population import Population
 from sim.coalition.settings import Party, PartyFleet
 from sim.data.stations import Stations
 from sim.data.stream import NO_ROW, Stream
-from sim.learners.primal_dual import AskingLearner
+from sim.learners.primal_dual import AskingLearner, Conservative
 from sim.network.layout import Layout
 from sim.sensors.plan import FleetPlan, plan_fleet
 from sim.sensors.problem import Polynomial
@@ -96,4 +96,5 @@ def _steadied(fleet: PartyFleet, neighbours: list[list[int]]) -> PartyFleet:
     ):
         return fleet
     step = rounded(min(_LONGEST_STEP, 1 / most))
-    return fleet.model_copy(update={"learner": learner.model_copy(update={"step": step})})
+    guard = {"safeguard": True} if isinstance(learner, Conservative) and learner.safeguard is None else {}
+    return fleet.model_copy(update={"learner": learner.model_copy(update={"step": step} | guard)})

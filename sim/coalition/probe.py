@@ -10,7 +10,7 @@ import pandas as pd
 from models.arrays import Floats
 from models.policy.policy import Policy
 from sim.clock import seconds
-from sim.coalition.agent import Case, Member, Retraining
+from sim.coalition.cases import Case, Member, Retraining
 from sim.coalition.metrics import METRICS
 from sim.coalition.part import CoalitionPart
 from sim.coalition.versions import Versions
@@ -80,7 +80,7 @@ class CoalitionProbe:
             "ask_only_accuracy": _share(counts, "correct_votes", "requests"),
             "offline_accuracy": _share(counts, "offline_correct", "offline_requests"),
             "examples": self._points * len(self.part.language.labels),
-            "members": sum(member.belongs(now, now) for member in self.members),
+            "members": sum(self.world.belongs(member.node, now) for member in self.members),
             "retrains": len(policies),
             "unproved_retrains": sum(not policy.optimal for policy in policies),
             "failed_retrains": sum(bool(attempt.error) for attempt in self._attempts),
@@ -102,7 +102,7 @@ class CoalitionProbe:
             meaning = "The share of its replies in which its favourite label was the true one."
             metric = Metric(f"Accuracy of {party.name}", "share", meaning, "higher")
             record.metrics[f"coalition.parties.{party.key}.accuracy"] = metric
-        record.tables |= self._tables()
+        record.tables.update(self._tables())
         record.about["coalition"] = self._about()
         for warning in self._warnings(record):
             warn(warning)
@@ -123,10 +123,9 @@ class CoalitionProbe:
         replies["party"] = pd.array([member.name for member in self.members], dtype="str")[replies["party"].to_numpy()]
         replies["label"] = labels[replies["label"].to_numpy()]
         absences = [
-            (member.name, seconds(absence.start), seconds(min(absence.end, end)))
+            (member.name, seconds(left), seconds(min(joined, end)))
             for member in self.members
-            for absence in member.absences
-            if absence.start < end
+            for left, joined in self.world.absences.get(member.node, [])
         ]
         spans = {"party": "str", "start": "float", "end": "float"}
         return {

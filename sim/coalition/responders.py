@@ -1,22 +1,19 @@
 """The life of a party: it answers with confidences and nothing else, and may go on learning."""
 
-from collections.abc import Generator
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-import simpy
 from scipy.special import softmax
 
 from models.arrays import Floats, Ints
 from models.draws import subkeys, uniforms
 from models.policy.local import LocalModel, distorted
-from sim.clock import Phase, seconds, ticks
+from sim.clock import Phase, Process, seconds, ticks
 from sim.coalition.parties import PartyPlan
 from sim.network.transport import Message
-from sim.sensors.fleet import Fleet
+from sim.sensors.process import FleetProcess
 from sim.settings.errors import RunError
-from sim.world.timetable import Outage
 from sim.world.world import World
 
 QUERY, REPLY = "confidences?", "confidences"
@@ -65,13 +62,13 @@ class Responder:
 class Gateway(Responder):
     """The first sensor of a fleet, which answers from the model that it has learned with the others."""
 
-    def __init__(self, plan: PartyPlan, world: World, fleet: Fleet, request_rows: Ints) -> None:
+    def __init__(self, plan: PartyPlan, world: World, fleet: FleetProcess, request_rows: Ints) -> None:
         super().__init__(plan, world, request_rows)
         self.fleet = fleet
 
     def confidences(self, number: int) -> Floats:
         inputs = self.fleet.plan.scaling.inputs(self._inputs(number, 1))
-        scores = self.fleet.team.predict(np.zeros(1, dtype=np.int64), inputs)[0]
+        scores = self.fleet.model.predict(np.zeros(1, dtype=np.int64), inputs)[0]
         if not np.isfinite(scores).all():
             raise self.fleet.diverged(0)
         return np.asarray(softmax(scores))
@@ -86,9 +83,9 @@ class ModelResponder(Responder):
         self._model: LocalModel | None = None
         self._block: tuple[int, Floats] | None = None
         self._start_afresh()
-        world.watch(plan.node, self._stop, lambda outage: None)
+        world.watch(plan.node, self._stop, lambda fetch_model: None)
         if plan.settings.updates:
-            world.clock.env.process(self._gather(plan.settings.updates.retrain_after))
+            world.clock.start(self._gather(plan.settings.updates.retrain_after))
 
     def confidences(self, number: int) -> Floats:
         # One call to scikit-learn costs as much for a block of rows as for one, and gives the same answers.
@@ -107,7 +104,7 @@ class ModelResponder(Responder):
         create = partial(self.plan.create, self.world.randomness.key("party's model", settings.name))
         return LocalModel(create, self.plan.labels, (inputs[rows], labels[rows], weights[rows]), settings.calibrate)
 
-    def _gather(self, retrain_after: int) -> Generator[simpy.Event, None, None]:
+    def _gather(self, retrain_after: int) -> Process:
         for row in range(self._at_start, len(self._examples.ticks)):
             yield self.world.clock.at(int(self._examples.ticks[row]), Phase.ACTION)
             if self.world.up[self.plan.node]:
@@ -124,6 +121,6 @@ class ModelResponder(Responder):
         self._held = list(range(self._at_start))
         self._retrain()
 
-    def _stop(self, outage: Outage) -> None:
-        if outage.lose_state and len(self._held) > self._at_start:
+    def _stop(self, lose_state: bool) -> None:
+        if lose_state and len(self._held) > self._at_start:
             self._start_afresh()

@@ -6,7 +6,8 @@ import numpy as np
 
 from models.draws import uniforms
 from sim.clock import ticks
-from sim.coalition.agent import Member, PolicyAgent, Request
+from sim.coalition.agent import PolicyAgent
+from sim.coalition.cases import Member, Request
 from sim.coalition.fleet_probe import PartyFleetProbe
 from sim.coalition.part import CoalitionPart
 from sim.coalition.parties import PartyPlan
@@ -14,7 +15,7 @@ from sim.coalition.population import Population
 from sim.coalition.probe import CoalitionProbe
 from sim.coalition.responders import Examples, Gateway, ModelResponder
 from sim.recording.recorder import Probe
-from sim.sensors.fleet import Fleet
+from sim.sensors.process import FleetProcess
 from sim.world.world import World
 
 
@@ -23,15 +24,12 @@ def start_coalition(part: CoalitionPart, world: World) -> list[Probe]:
     fleets: list[Probe] = []
     for party in part.parties:
         if party.fleet:
-            fleet = Fleet(party.fleet, world)
+            fleet = FleetProcess(party.fleet, world)
             Gateway(party, world, fleet, part.request_rows)
             fleets.append(PartyFleetProbe(fleet, party, part.population))
         else:
             ModelResponder(party, world, _examples(party, part.population, world.end), part.request_rows)
-    members = [
-        Member(plan.settings.name, plan.node, plan.settings.features, plan.labels, world.timetable.absences(plan.node))
-        for plan in part.parties
-    ]
+    members = [Member(plan.settings.name, plan.node, plan.settings.features, plan.labels) for plan in part.parties]
     probe = CoalitionProbe(part, members, world)
     PolicyAgent(part.settings, part.language, part.agent, members, world, _requests(part), probe)
     return [probe, *fleets]

@@ -9,7 +9,7 @@ import pandas as pd
 from models.arrays import Bools, Ints
 from models.policy.policy import FOLDER, Policy
 from sim.clock import seconds, ticks
-from sim.coalition.agent import Retraining
+from sim.coalition.cases import Retraining
 from sim.coalition.metrics import RECOVERED_WITHIN
 from sim.coalition.part import CoalitionPart
 from sim.recording.record import Record
@@ -67,8 +67,8 @@ class Versions:
                     rules.append((policy.version, rule.label, text, repr(form), rule.precision, rule.support))
                 earlier = policy
             retrains.append(row)
-        record.tables["coalition.retrains"] = pd.DataFrame(retrains, columns=list(_RETRAINS)).astype(_RETRAINS)
-        record.tables["coalition.rules"] = pd.DataFrame(rules, columns=list(_RULES)).astype(_RULES)
+        record.add_rows("coalition.retrains", retrains, _RETRAINS)
+        record.add_rows("coalition.rules", rules, _RULES)
 
     def recovery(self, service: Sequence[tuple[int, Policy | None]], end: int) -> dict[str, float]:
         """How long the policy took to recover from the last drift, given when each one entered service."""

@@ -34,8 +34,8 @@ class Scaling:
         return Rows(raw.first, self.inputs(raw.inputs), raw.targets - self.target_shift, raw.weights)
 
 
-class Samples(NamedTuple):
-    """A block of rounds, by sensor and then round. A weight of NaN means that there is no sample."""
+class Block(NamedTuple):
+    """The samples of some rounds, by sensor and then round. A weight of NaN means that there is no sample."""
 
     inputs: Floats
     targets: Floats
@@ -49,21 +49,16 @@ class Stream:
         self.stations, self.scaling, self.period, self.phases = stations, scaling, period, phases
         self.keys = randomness.keys("samples", stations.sites.names)
 
-    def block(self, first: int, count: int, faults: Mapping[int, Sequence[ReadingFault]]) -> Samples:
+    def block(self, first: int, count: int, faults: Mapping[int, Sequence[ReadingFault]]) -> Block:
         """The samples of `count` rounds from round `first`, with each sensor's faults applied."""
         sensors, rounds = np.arange(len(self.phases)), np.arange(first, first + count)
         rows, ticks = self.rows(sensors, rounds), self.ticks(sensors, rounds)
         train = self.stations.train
         readings = self._readings(rows, ticks)
         for sensor, own in faults.items():
-            for fault in own:
-                start, end = fault.span
-                if (during := (start <= ticks[sensor]) & (ticks[sensor] < end)).any():
-                    elapsed = (ticks[sensor, during] - start) / TICKS_PER_SECOND
-                    last_good = partial(self._last_reading, sensor, start)
-                    readings[sensor, during] = fault.distort(readings[sensor, during], elapsed, last_good)
+            readings[sensor] = self._distorted(sensor, readings[sensor], ticks[sensor], own)
         weights = np.where(rows == NO_ROW, np.nan, train.weights[rows])
-        return Samples(self.scaling.inputs(train.inputs[rows]), readings - self.scaling.target_shift, weights)
+        return Block(self.scaling.inputs(train.inputs[rows]), readings - self.scaling.target_shift, weights)
 
     def ticks(self, sensors: Ints, rounds: Ints) -> Ints:
         """When these sensors take their samples of these rounds."""
@@ -108,8 +103,26 @@ class Stream:
             readings += moved.reshape(readings.shape)
         return readings
 
-    def _last_reading(self, sensor: int, before: int) -> Floats:
-        sensors, rounds = (np.array([sensor]), np.array([max(0, (before - 1 - self.phases[sensor]) // self.period)]))
+    def _distorted(self, sensor: int, readings: Floats, ticks: Ints, faults: Sequence[ReadingFault]) -> Floats:
+        """What a sensor reports. Biases add up, and the last fault to hold the readings still overrules them."""
+        for fault in sorted(faults, key=lambda fault: (fault.holds, fault.span[0])):
+            start, end = fault.span
+            if (during := (start <= ticks) & (ticks < end)).any():
+                elapsed = (ticks[during] - start) / TICKS_PER_SECOND
+                last = partial(self._last_reading, sensor, start, [other for other in faults if other.span[0] < start])
+                readings[during] = fault.distort(readings[during], elapsed, last)
+        return readings
+
+    def _last_reading(self, sensor: int, before: int, faults: Sequence[ReadingFault]) -> Floats:
+        """What a sensor last reported before a tick; if nothing, what its first row says."""
+        sensors, first = np.array([sensor]), self.stations.train.first[sensor]
+        rounds = np.array([max(0, (before - 1 - self.phases[sensor]) // self.period)])
         ticks = self.ticks(sensors, rounds)
-        rows = self._newest(sensor, ticks) if self.stations.order == "time" else self.rows(sensors, rounds)
-        return np.asarray(self._readings(np.maximum(rows, self.stations.train.first[sensor]), ticks)[0, 0])
+        if self.stations.order == "time":
+            assert self.stations.times is not None
+            rows = np.maximum(self._newest(sensor, ticks), first)
+            stamp = min(round(self.stations.times[rows[0, 0]] * TICKS_PER_SECOND), int(ticks[0, 0]))
+            ticks = self.ticks(sensors, np.array([max(0, -((self.phases[sensor] - stamp) // self.period))]))
+        else:
+            rows = np.maximum(self.rows(sensors, rounds), first)
+        return np.asarray(self._distorted(sensor, self._readings(rows, ticks)[0], ticks[0], faults)[0])

@@ -1,24 +1,21 @@
 """The baseline that gathers all samples in one place."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
 from models.kernel import defaults
 from models.kernel.expansion import Expansion
 from sim.learners.hub import choose_hub
 from sim.learners.primal_dual import KernelLearner
-from sim.sensors.learner import EXPANSION, Model, Sample
+from sim.sensors.fleet import Fleet
+from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.sensors.learner import Calibration
+from sim.sensors.model import EXPANSION
 from sim.settings.base import Name
 from sim.settings.units import Count
-
-if TYPE_CHECKING:
-    from sim.sensors.plan import FleetPlan
-    from sim.sensors.sensor import Sensor
-    from sim.sensors.team import Team
-    from sim.world.world import World
 
 
 class Central(KernelLearner):
@@ -31,67 +28,86 @@ class Central(KernelLearner):
     """Send the function back to each sensor in every so many rounds, and score each on the last copy that it got.
     By default nothing is sent back, and all are scored on the sink's own function."""
 
-    def create(self, sensor: "Sensor") -> Model:
-        return CentralModel(sensor, self)
+    def create_fleet_model(self, fleet: Fleet) -> FleetModel:
+        return CentralModels(fleet, self)
 
-    def _default_step(self, plan: "FleetPlan") -> float:
-        return defaults.choose_step(plan.stations.classifies, len(plan.nodes) - 1)
+    def _default_step(self, calibration: Calibration) -> float:
+        return defaults.choose_step(calibration.classifies, len(calibration.names) - 1)
 
-    def _fitted(self, plan: "FleetPlan") -> Self:
-        return super()._fitted(plan).model_copy(update={"sink": choose_hub(plan, self.sink, "sink")})
-
-    def _team(self, plan: "FleetPlan", world: "World") -> "Team":
-        from sim.learners.sink_team import SinkTeam
-
-        return SinkTeam(plan, world, plan.stations.sites.names.index(str(self.sink)), self.return_every is None)
+    def with_defaults(self, calibration: Calibration) -> Self:
+        sink = choose_hub(calibration, self.sink, "sink")
+        return super().with_defaults(calibration).model_copy(update={"sink": sink})
 
 
-class CentralModel(Model):
-    """At the sink, the function. Elsewhere, the last copy of it."""
+class CentralModels(FleetModel):
+    """At the sink, the function. Elsewhere, the last copy of it. A sample counts as an update when it arrives."""
 
-    def __init__(self, sensor: "Sensor", learner: Central) -> None:
-        self.sensor, self.learner, self.sink = sensor, learner, sensor.names.index(str(learner.sink))
-        self.function, self.updates, self.returned = Expansion(sensor.kernel, sensor.inputs, sensor.outputs), 0, 0
+    def __init__(self, fleet: Fleet, learner: Central) -> None:
+        self.fleet, self.learner, self._sink = fleet, learner, fleet.sensors[fleet.names.index(str(learner.sink))]
+        self._functions = [self._zero() for _ in range(fleet.count)]
+        # Whose function each sensor is scored on.
+        self._scored = np.arange(fleet.count) if learner.return_every else np.full(fleet.count, self._sink.index)
+        self._arrivals = self._steps = self._returned = 0
 
-    def predict(self, inputs: Floats) -> Floats:
-        return self.function.predict(inputs)
+    def predict(self, sensors: Ints, inputs: Floats) -> Floats:
+        values, holders = np.empty((len(sensors), self.fleet.outputs)), self._scored[sensors]
+        order = holders.argsort(kind="stable")
+        for rows in np.split(order, np.flatnonzero(np.diff(holders[order])) + 1) if len(order) else ():
+            values[rows] = self._functions[holders[rows[0]]].predict(inputs[rows])
+        return values
 
-    def query(self, sample: Sample) -> None:
+    def query(self, sensors: Ints, samples: Samples) -> None:
         # Sent as it is taken, so that it has until the deadline to arrive, as a query has.
-        self.sensor.send(self.sink, np.concatenate((sample.x, sample.y, (sample.weight,))))
+        for sensor, numbers in zip(sensors.tolist(), np.column_stack(samples), strict=True):
+            self.fleet.sensors[sensor].send(self._sink.index, numbers)
 
-    def update(self, sample: Sample, replies: Mapping[int, Floats]) -> None:
+    def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
         """The sink has learned from each sample, its own too, as it arrived."""
 
-    def receive(self, sender: int, payload: Any) -> None:
-        if self.sensor.index != self.sink:
-            self.adopt(payload)
+    def receive(self, sensor: int, sender: int, payload: Any) -> None:
+        if sensor != self._sink.index:
+            self.adopt(sensor, payload)
             return
-        if (every := self.learner.return_every) and self.sensor.round // every > self.returned:
-            self.returned, state = self.sensor.round // every, self.state()
-            for other in range(self.sensor.count):
-                if other != self.sink:
-                    self.sensor.send(other, state)
-        sensor, numbers, step = self.sensor, payload.copy(), self.learner.step_after(self.updates)
-        x, y, weight = numbers[: sensor.inputs], numbers[sensor.inputs : -1], numbers[-1]
-        gradient = sensor.loss.gradient(self.function.predict(x)[0], y, weight)
+        sink, function = self._sink, self._functions[sensor]
+        if (every := self.learner.return_every) and sink.round // every > self._returned:
+            self._returned, state = sink.round // every, self.state(sensor)
+            for other in range(sink.count):
+                if other != sensor:
+                    sink.send(other, state)
+        numbers, step = payload.copy(), self.learner.step_after(self._steps)
+        x, y, weight = numbers[: sink.inputs], numbers[sink.inputs : -1], numbers[-1]
+        gradient = sink.loss.gradient(function.predict(x)[0], y, weight)
         if abs(gradient).max() < 1e100:  # past this the recorder reports divergence, if it stays finite until then
-            budget, shrink = (self.learner.parsimony or 0) * step**2, 1 - step * sensor.regularization
-            self.function.add(x, -step * gradient, budget=budget, shrink=shrink, max_order=self.learner.max_order)
-        self.updates += 1
+            budget, shrink = (self.learner.parsimony or 0) * step**2, 1 - step * sink.regularization
+            function.add(x, -step * gradient, budget=budget, shrink=shrink, max_order=self.learner.max_order)
+        self._steps, self._arrivals = self._steps + 1, self._arrivals + 1
 
-    def order(self) -> int:
-        return self.function.order
+    def reset(self, sensor: int) -> None:
+        self._functions[sensor] = self._zero()
+        if sensor == self._sink.index:
+            self._steps = self._returned = 0
 
-    def squared_norm(self) -> float:
-        return self.function.norm() ** 2
+    def orders(self) -> Ints:
+        return np.array([function.order for function in self._functions])[self._scored]
 
-    def state(self) -> Mapping[str, Floats]:
-        return {"points": self.function.points, "weights": self.function.weights}
+    def squared_norms(self) -> Floats:
+        return np.array([function.norm() ** 2 for function in self._functions])[self._scored]
 
-    def adopt(self, state: Mapping[str, Floats]) -> None:
-        self.function = Expansion(self.sensor.kernel, self.sensor.inputs, self.sensor.outputs)
-        self.function.add(state["points"].copy(), state["weights"].copy(), budget=0)
+    def updates(self) -> int:
+        return self._arrivals
 
-    def _form(self) -> dict[str, Any]:
+    def state(self, sensor: int) -> Mapping[str, Floats]:
+        return {"points": self._functions[sensor].points, "weights": self._functions[sensor].weights}
+
+    def adopt(self, sensor: int, state: Mapping[str, Floats]) -> None:
+        self._functions[sensor] = self._zero()
+        self._functions[sensor].add(state["points"].copy(), state["weights"].copy(), budget=0)
+
+    def saved_state(self, sensor: int) -> Mapping[str, Floats]:
+        return self.state(self._scored[sensor])
+
+    def saved_form(self) -> Mapping[str, Any]:
         return EXPANSION
+
+    def _zero(self) -> Expansion:
+        return Expansion(self.fleet.problem.kernel, self.fleet.inputs, self.fleet.outputs)

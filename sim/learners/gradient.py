@@ -1,18 +1,15 @@
 """What the built-in learners that take gradient steps have in common."""
 
-from typing import TYPE_CHECKING, Self
+from typing import Any, Self
 
 import numpy as np
 
 from models.kernel import defaults
-from sim.sensors.learner import Learner
+from sim.sensors.learner import Calibration, Learner
 from sim.settings.base import Settings
 from sim.settings.errors import InputError
 from sim.settings.units import NonNegative, Positive
 from sim.settings.warning import warn
-
-if TYPE_CHECKING:
-    from sim.sensors.plan import FleetPlan
 
 
 class Schedule(Settings):
@@ -32,25 +29,25 @@ class GradientLearner(Learner):
     schedule: Schedule | None = None
     """Let the step shrink. By default, it is constant."""
 
-    def step_after(self, updates: int) -> float:
-        """η for a model that has made so many updates."""
+    def step_after(self, updates: Any) -> Any:
+        """η for a model that has made so many updates, or for an array of such counts."""
         assert self.step is not None
         if self.schedule is None:
             return self.step
-        return float(self.step / (1 + updates / self.schedule.after) ** self.schedule.power)
+        return self.step / (1 + updates / self.schedule.after) ** self.schedule.power
 
-    def _default_step(self, plan: "FleetPlan") -> float:
+    def _default_step(self, calibration: Calibration) -> float:
         """For a kernel and weights that are at most 1."""
-        return defaults.choose_step(plan.stations.classifies)
+        return defaults.choose_step(calibration.classifies)
 
-    def _fitted(self, plan: "FleetPlan") -> Self:
-        problem, train = plan.problem, plan.train
+    def with_defaults(self, calibration: Calibration) -> Self:
+        problem, train = calibration.problem, calibration.rows
         reach = defaults.largest_value(problem.kernel, train.inputs)
         heaviest = float(np.abs(train.weights).max()) or 1.0
-        step = self.step or defaults.rounded(self._default_step(plan) / reach / heaviest)
+        step = self.step or defaults.rounded(self._default_step(calibration) / reach / heaviest)
         if step * problem.regularization >= 1:
             raise InputError("step × regularization must be below 1, or each update wipes out the model.")
-        if not plan.stations.classifies and step * reach * heaviest >= 1:
+        if not calibration.classifies and step * reach * heaviest >= 1:
             warn(
                 f"A step of {step:g} looks unstable: each update overshoots its own sample by more than it "
                 f"corrects. Try {0.1 / reach / heaviest:.2g}."

@@ -1,27 +1,23 @@
 """The sensor that others send to: `central`'s sink and `fedavg`'s server."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from sim.sensors.learner import Calibration
 from sim.settings.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from sim.sensors.plan import FleetPlan
 
 _SOURCES = 100
 
 
-def choose_hub(plan: "FleetPlan", name: str | None, key: str) -> str:
+def choose_hub(calibration: Calibration, name: str | None, key: str) -> str:
     """`name`, if there is such a sensor. By default, the one with the fewest hops to the others, or to 100 of them."""
-    names = plan.stations.sites.names
+    names = calibration.names
     if name is not None:
         if name not in names:
-            raise InputError(f"There is no sensor '{name}'. {suggest(name, names)}", (*plan.key, "learner", key))
+            raise InputError(f"There is no sensor '{name}'. {suggest(name, names)}", key)
         return name
     from scipy.sparse import csgraph, csr_array
 
-    problem, count = plan.problem, len(names)
+    problem, count = calibration.problem, len(names)
     edges = (np.ones(len(problem.neighbour)), problem.neighbour, problem.first_edge)
     graph: csr_array[np.float64] = csr_array(edges, shape=(count, count))
     sources = np.unique(np.linspace(0, count - 1, _SOURCES).round().astype(int))

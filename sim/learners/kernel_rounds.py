@@ -1,60 +1,51 @@
-"""A kernel learner's round in two compiled calls: one at its sample, one at its deadline.
+"""A beat's round in two compiled calls: one at its samples, one at its deadline.
 
 A neighbour answers from the model it holds when the query arrives. Each answer is computed when the query is sent,
 which is also what the recorder must see, and again whenever that model changes before the query has arrived. So
 it is right when it counts, and no packet needs an event.
+
+Both calls return how many sensors of the beat they have done. If that is not all, `need` says what the next one needs.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from models.agenda import NONE, Agenda, has_room, is_due, pop, push
 from models.arrays import Bools, Floats, Ints, Keys
 from models.channel.steps import NEVER
 from models.compiled import Box, compiled, inlined, inner
 from models.draws import subkey, uniform
 from models.kernel.bank import Bank, Staging, evaluate, evaluate_each
 from models.kernel.komp import compress
-from models.kernel.losses import proximity
-from models.kernel.primal_dual import Rule, neighbour_weight, own_weight, step_size
+from models.kernel.primal_dual import Rule, guarded_share, neighbour_weight, own_weight, step_size
 from models.kernel.vectors import copy
-from sim.data.stream import Samples
-from sim.network.agenda import NONE, Agenda, count_due, has_room, is_due, pop, push
-from sim.network.transmission import Wires, ask, was_answered
-from sim.sensors.team import Tally
+from sim.sensors.compiled_model import Graph, Roll, Wires, ask, can_ask, count, observe, was_answered
 
-# What a call returns. Only DONE has changed anything; for the others, Python makes room and calls again.
-DONE, NO_ROOM, RUNAWAY = 0, -1, -2
+RUNAWAY = -1
 
 
-class Habits(NamedTuple):
+class Asking(NamedTuple):
     """How the sensors talk."""
 
-    asks: bool
     two_sided: bool
-    ask_neighbours: int
-    ask_every: int
+    neighbours: int
+    every: int
     deadline: int
     query_size: int
     reply_size: int
-    runaway: float
 
 
-class Edges(NamedTuple):
-    """An entry for each directed edge, in the problem's order."""
+class Exchanges(NamedTuple):
+    """An entry for each directed edge."""
 
-    first: Ints  # for each sensor
-    neighbour: Ints
-    reverse: Ints
-    link: Ints
-    tolerance: Floats
     dual: Floats
     answer: Floats  # the neighbour's prediction at the owner's sample
     arrival: Ints  # of this round's query; NEVER if it is lost, NONE if it was not sent
     heard: Bools
 
 
-class Rounds(NamedTuple):
+class Turns(NamedTuple):
     """An entry for each sensor: its round in progress."""
 
     x: Floats
@@ -65,158 +56,160 @@ class Rounds(NamedTuple):
     expects: Ints  # the last tick at which a query sent so far reaches it
     updates: Ints
     key: Keys
-    up: Bools
+    guarded: Bools  # whether the safeguard has tripped
+    need: Ints  # one entry: room for so many queries or elements, or RUNAWAY
 
 
 class KernelState(NamedTuple):
-    """All of a team."""
+    """All of a fleet's models."""
 
     rule: Rule
-    habits: Habits
+    asking: Asking
     bank: Bank
     staging: Staging
-    edges: Edges
-    rounds: Rounds
+    exchanges: Exchanges
+    turns: Turns
     inbox: Agenda  # for each sensor, the two-sided queries that reach it: x, the asker's prediction, the dual
-    samples: Samples
-    tally: Tally
+    graph: Graph
+    roll: Roll
 
 
 @compiled
-def take_sample(transport: Box[Wires], team: Box[KernelState], sensor: int, round: int, now: int) -> int:
-    """Take a sample, let the recorder see the constraints there, and ask the neighbours."""
-    wires, state = transport.value, team.value
-    degree = state.edges.first[sensor + 1] - state.edges.first[sensor]
-    if not (has_room(wires.replies, degree) and has_room(state.inbox, degree)):
-        return NO_ROOM
-    _take_sample(wires, state, sensor, round, now)
-    return DONE
-
-
-@compiled
-def update(transport: Box[Wires], team: Box[KernelState], sensor: int, now: int) -> int:
-    """Collect the replies, step and prune. A positive result is the capacity that the bank must first have."""
-    wires, state = transport.value, team.value
-    needed: int = state.bank.order[sensor] + 1 + count_due(state.inbox, sensor, now)
-    if needed > len(state.staging.points):
-        return needed
-    return _update(wires, state, sensor, now)
-
-
-@compiled
-def forget_inbox(team: Box[KernelState], sensor: int) -> None:
-    """Drop the queries that a sensor has not yet learned from."""
-    while is_due(team.value.inbox, sensor, NEVER):
-        pop(team.value.inbox, sensor)
-
-
-@compiled
-def replace_model(team: Box[KernelState], sensor: int, points: Floats, weights: Floats, now: int) -> None:
-    """Give a sensor another function, for which the bank must have room."""
-    state = team.value
-    state.bank.order[sensor] = 0
-    for element in range(len(points)):
-        copy(state.staging.points[element], points[element])
-        copy(state.staging.weights[element], weights[element])
-    compress(state.bank, state.staging, sensor, len(points), 1.0, 0.0, state.rule.max_order)
-    evaluate(state.bank, sensor, state.rounds.x[sensor], state.rounds.prediction[sensor])
-    _answer_again(state, sensor, now)
-
-
-@inlined
-def _take_sample(wires: Wires, state: KernelState, sensor: int, round: int, now: int) -> None:
-    habits, edges, rounds, samples = state.habits, state.edges, state.rounds, state.samples
-    first, stop, column = edges.first[sensor], edges.first[sensor + 1], round % samples.weights.shape[1]
-    rounds.trust[sensor], rounds.asked[sensor] = samples.weights[sensor, column], now
-    for edge in range(first, stop):
-        edges.arrival[edge] = NONE
-    if np.isnan(rounds.trust[sensor]):
-        return
-    x, prediction = rounds.x[sensor], rounds.prediction[sensor]
-    copy(x, samples.inputs[sensor, column])
-    copy(rounds.y[sensor], samples.targets[sensor, column])
-    evaluate(state.bank, sensor, x, prediction)
-    evaluate_each(state.bank, edges.neighbour[first:stop], x, edges.answer[first:stop])
-    for edge in range(first, stop):
-        if rounds.up[edges.neighbour[edge]]:
-            distance, _ = proximity(state.rule.squared_proximity, prediction, edges.answer[edge])
-            state.tally.excess[edge] += distance - edges.tolerance[edge]
-            state.tally.samples[edge] += 1
-
-    wanted = habits.ask_neighbours if habits.asks and round % habits.ask_every == 0 else 0
-    key = subkey(rounds.key[sensor], round)
-    for edge in range(first, stop):
-        # Selection sampling: each subset of the wanted size is equally likely.
-        if wanted < stop - edge and uniform(key, edge - first) * (stop - edge) >= wanted:
+def take_samples(transport: Box[Wires], models: Box[KernelState], beat: Ints, round: int, now: int) -> int:
+    """Take samples, let the recorder see the constraints there, and ask the neighbours."""
+    wires, state = transport.value, models.value
+    asking, graph, exchanges, turns, roll = state.asking, state.graph, state.exchanges, state.turns, state.roll
+    column, wanted = round % roll.block.weights.shape[1], asking.neighbours if round % asking.every == 0 else 0
+    for place in range(len(beat)):
+        sensor = beat[place]
+        first, stop = graph.first[sensor], graph.first[sensor + 1]
+        if not roll.up[sensor]:
             continue
-        wanted -= 1
-        neighbour = edges.neighbour[edge]
-        arrival = ask(wires, edges.link[edge], now, now + habits.deadline, habits.query_size, habits.reply_size)
-        edges.arrival[edge] = arrival
-        if arrival == NEVER:
+        if not (can_ask(wires, stop - first) and has_room(state.inbox, stop - first)):
+            turns.need[0] = stop - first
+            return place
+        roll.in_round[sensor], turns.asked[sensor] = True, now
+        turns.trust[sensor] = roll.block.weights[sensor, column]
+        for number in range(first, stop):
+            exchanges.arrival[np.uint64(number)] = NONE
+        if np.isnan(turns.trust[sensor]):
             continue
-        rounds.expects[neighbour] = max(rounds.expects[neighbour], arrival)
-        if habits.two_sided and edges.dual[edge] > 0:
-            body = state.inbox.body[push(state.inbox, neighbour, arrival)]
-            copy(body[: len(x)], x)
-            copy(body[len(x) : -1], prediction)
-            body[-1] = edges.dual[edge]
+        x, prediction = turns.x[sensor], turns.prediction[sensor]
+        copy(x, roll.block.inputs[sensor, column])
+        copy(turns.y[sensor], roll.block.targets[sensor, column])
+        evaluate(state.bank, sensor, x, prediction)
+        evaluate_each(state.bank, graph.neighbour[first:stop], x, exchanges.answer[first:stop])
+
+        left, key = wanted, subkey(turns.key[sensor], round)
+        for number in range(first, stop):
+            edge = np.uint64(number)
+            neighbour = np.uint64(graph.neighbour[edge])
+            if roll.up[neighbour]:
+                squared = state.rule.squared_proximity
+                observe(roll.tally, number, squared, prediction, exchanges.answer[edge], graph.tolerance[edge])
+            # Selection sampling: each subset of the wanted size is equally likely.
+            if left < stop - number and uniform(key, number - first) * (stop - number) >= left:
+                continue
+            left -= 1
+            arrival = ask(wires, graph.link[edge], now, now + asking.deadline, asking.query_size, asking.reply_size)
+            exchanges.arrival[edge] = arrival
+            if arrival == NEVER:
+                continue
+            turns.expects[neighbour] = max(turns.expects[neighbour], arrival)
+            if asking.two_sided and exchanges.dual[edge] > 0:
+                body = state.inbox.body[push(state.inbox, graph.neighbour[edge], arrival)]
+                copy(body[: len(x)], x)
+                copy(body[len(x) : -1], prediction)
+                body[-1] = exchanges.dual[edge]
+    return len(beat)
 
 
-@inlined
-def _update(wires: Wires, state: KernelState, sensor: int, now: int) -> int:
-    rule, edges, rounds, staging, tally = state.rule, state.edges, state.rounds, state.staging, state.tally
-    first, stop = edges.first[sensor], edges.first[sensor + 1]
-    step, staged, shrink = step_size(rule, rounds.updates[sensor]), 0, 1.0
-    if not np.isnan(rounds.trust[sensor]):
-        exchanges = completed = 0
-        for edge in range(first, stop):
-            asked = edges.arrival[edge] != NONE
-            edges.heard[edge] = asked and was_answered(wires, edges.link[edge], rounds.asked[sensor], now)
-            exchanges += asked
-            completed += edges.heard[edge]
-        own_weight(
-            rule,
-            step,
-            rounds.prediction[sensor],
-            rounds.y[sensor],
-            rounds.trust[sensor],
-            edges.answer[first:stop],
-            edges.heard[first:stop],
-            edges.tolerance[first:stop],
-            edges.dual[first:stop],
-            staging.weights[0],
+@compiled
+def update(transport: Box[Wires], models: Box[KernelState], beat: Ints, now: int) -> int:
+    """Collect the replies, step and prune."""
+    wires, state = transport.value, models.value
+    rule, bank, staging, inbox = state.rule, state.bank, state.staging, state.inbox
+    graph, exchanges, turns, inputs = state.graph, state.exchanges, state.turns, staging.points.shape[1]
+    for place in range(len(beat)):
+        sensor = beat[place]
+        if not state.roll.in_round[sensor]:
+            continue
+        first, stop, (due, pull) = graph.first[sensor], graph.first[sensor + 1], _due(inbox, sensor, now)
+        if bank.order[sensor] + 1 + due > len(staging.points):
+            turns.need[0] = bank.order[sensor] + 1 + due
+            return place
+        step, staged, shrink = step_size(rule, turns.updates[sensor]), 0, 1.0
+        share, turns.guarded[sensor] = guarded_share(
+            rule, step, exchanges.dual[first:stop], pull, turns.guarded[sensor]
         )
-        copy(staging.points[0], rounds.x[sensor])
-        staged, shrink = 1, 1 - step * rule.regularization
-        rounds.updates[sensor] += 1
-        tally.updates[sensor] += 1
-        tally.exchanges[sensor] += exchanges
-        tally.completed[sensor] += completed
 
-    inputs = staging.points.shape[1]
-    while is_due(state.inbox, sensor, now):
-        body = state.inbox.body[pop(state.inbox, sensor)]
-        copy(staging.points[staged], body)
-        evaluate(state.bank, sensor, staging.points[staged], staging.weights[staged])
-        neighbour_weight(rule, step, body[inputs:-1], body[-1], staging.weights[staged])
-        staged += 1
-    if staged == 0:
-        return DONE
-    for output in range(staging.weights.shape[1]):
-        if not abs(rounds.prediction[sensor, output]) + abs(staging.weights[0, output]) <= state.habits.runaway:
-            return RUNAWAY
-    compress(state.bank, staging, sensor, staged, shrink, rule.parsimony * step * step, rule.max_order)
-    if rounds.expects[sensor] > now:
-        _answer_again(state, sensor, now)
-    return DONE
+        if not np.isnan(turns.trust[sensor]):
+            asked = completed = 0
+            for number in range(first, stop):
+                edge = np.uint64(number)
+                sent = exchanges.arrival[edge] != NONE
+                exchanges.heard[edge] = sent and was_answered(wires, graph.link[edge], turns.asked[sensor], now)
+                asked += sent
+                completed += exchanges.heard[edge]
+            own_weight(
+                rule,
+                step,
+                share,
+                turns.prediction[sensor],
+                turns.y[sensor],
+                turns.trust[sensor],
+                exchanges.answer[first:stop],
+                exchanges.heard[first:stop],
+                graph.tolerance[first:stop],
+                exchanges.dual[first:stop],
+                staging.weights[0],
+            )
+            copy(staging.points[0], turns.x[sensor])
+            staged, shrink = 1, 1 - step * share * rule.regularization
+            turns.updates[sensor] += 1
+            count(state.roll.tally, asked, completed)
+
+        while is_due(inbox, sensor, now):
+            body = inbox.body[pop(inbox, sensor)]
+            copy(staging.points[staged], body)
+            evaluate(bank, sensor, staging.points[staged], staging.weights[staged])
+            neighbour_weight(rule, step * share, body[inputs:-1], body[-1], staging.weights[staged])
+            staged += 1
+        if staged == 0:
+            continue
+        for output in range(staging.weights.shape[1]):
+            if not abs(turns.prediction[sensor, output]) + abs(staging.weights[0, output]) <= state.roll.runaway:
+                turns.need[0] = RUNAWAY
+                return place
+        compress(bank, staging, sensor, staged, shrink, rule.parsimony * step * step * share, rule.max_order)
+        if turns.expects[sensor] > now:
+            _answer_again(bank, graph, exchanges, turns.x, sensor, now)
+    return len(beat)
+
+
+@compiled
+def replace_model(models: Box[KernelState], sensor: int, order: int, now: int) -> None:
+    """Give a sensor the function of the first `order` staged elements."""
+    state = models.value
+    state.bank.order[sensor] = 0
+    compress(state.bank, state.staging, sensor, order, 1.0, 0.0, state.rule.max_order)
+    evaluate(state.bank, sensor, state.turns.x[sensor], state.turns.prediction[sensor])
+    _answer_again(state.bank, state.graph, state.exchanges, state.turns.x, sensor, now)
+
+
+@inlined
+def _due(inbox: Agenda, sensor: int, now: int) -> tuple[int, float]:
+    """How many two-sided queries have reached a sensor, and the sum of their duals."""
+    due, pull, entry = 0, 0.0, inbox.head[sensor]
+    while entry != NONE and inbox.due[entry] <= now:
+        due, pull, entry = due + 1, pull + inbox.body[entry, -1], inbox.next[entry]
+    return due, pull
 
 
 @inner
-def _answer_again(state: KernelState, sensor: int, now: int) -> None:
+def _answer_again(bank: Bank, graph: Graph, exchanges: Exchanges, xs: Floats, sensor: int, now: int) -> None:
     """After a change of a sensor's model, recompute its answers to the queries that are still on their way."""
-    edges = state.edges
-    for edge in range(edges.first[sensor], edges.first[sensor + 1]):
-        inward = edges.reverse[edge]
-        if now < edges.arrival[inward] < NEVER:
-            evaluate(state.bank, sensor, state.rounds.x[edges.neighbour[edge]], edges.answer[inward])
+    for edge in range(graph.first[sensor], graph.first[sensor + 1]):
+        inward = graph.reverse[edge]
+        if now < exchanges.arrival[inward] < NEVER:
+            evaluate(bank, sensor, xs[graph.neighbour[edge]], exchanges.answer[inward])

@@ -1,19 +1,17 @@
 """The strongest baseline that learns alone."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 from pydantic import Field
 
 from models.arrays import Floats
 from models.kernel import defaults
 from models.kernel.krls import KRLS
-from sim.sensors.learner import EXPANSION, Learner, Model, Sample
+from sim.sensors.learner import Calibration, Learner
+from sim.sensors.model import EXPANSION, Model, Sample
+from sim.sensors.sensor import Sensor
 from sim.settings.units import Count, Positive
-
-if TYPE_CHECKING:
-    from sim.sensors.plan import FleetPlan
-    from sim.sensors.sensor import Sensor
 
 _RIDGE = 0.03
 
@@ -29,18 +27,18 @@ class Krls(Learner):
     forgetting: Annotated[Positive, Field(le=1)] = 1.0
     """The share of what it knew that a model keeps at each update. Try 0.999 for a field that drifts."""
 
-    def create(self, sensor: "Sensor") -> Model:
+    def create(self, sensor: Sensor) -> Model:
         return KrlsModel(sensor, self)
 
-    def _fitted(self, plan: "FleetPlan") -> Self:
-        usual = float(abs(plan.train.weights).mean()) or 1.0
+    def with_defaults(self, calibration: Calibration) -> Self:
+        usual = float(abs(calibration.rows.weights).mean()) or 1.0
         return self.model_copy(update={"ridge": self.ridge or defaults.rounded(_RIDGE * usual)})
 
 
 class KrlsModel(Model):
     """A sensor's least squares."""
 
-    def __init__(self, sensor: "Sensor", learner: Krls) -> None:
+    def __init__(self, sensor: Sensor, learner: Krls) -> None:
         assert learner.ridge is not None
         self.function = KRLS(
             sensor.kernel, sensor.inputs, sensor.outputs, learner.ridge, learner.max_order, learner.forgetting
@@ -69,5 +67,5 @@ class KrlsModel(Model):
         for x, y in zip(points, self.function.kernel(points, points) @ state["weights"], strict=True):
             self.function.update(x, y)
 
-    def _form(self) -> dict[str, Any]:
+    def saved_form(self) -> Mapping[str, Any]:
         return EXPANSION

@@ -2,28 +2,46 @@
 
 import math
 import sys
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
+
+import numpy as np
 
 from models.kernel import defaults
 from models.kernel.primal_dual import Rule
+from models.kernel.problem import Problem
 from sim.learners.gradient import GradientLearner, Schedule
+from sim.sensors.fleet import Fleet
+from sim.sensors.fleet_model import FleetModel
+from sim.sensors.learner import Calibration
+from sim.settings.base import Settings
 from sim.settings.units import Count, NonNegative, Positive
 from sim.settings.warning import warn
-
-if TYPE_CHECKING:
-    from sim.sensors.plan import FleetPlan
-    from sim.sensors.team import Team
-    from sim.world.world import World
 
 _UNTUNED_MAX_ORDER = 100
 _PAPERS_DAMPING = 1e-5
 _TRANSIENT = 100  # updates: a schedule has this long to shrink a step that would be unstable
 
 
-def _steady_step(plan: "FleetPlan") -> float:
-    tolerance = float(plan.problem.tolerance.min(initial=math.inf))
-    distance = math.sqrt(tolerance) if plan.problem.squared_proximity else tolerance
-    return defaults.steady_step(plan.stations.classifies, plan.train.targets, distance)
+def most_neighbours(calibration: Calibration) -> int:
+    """The largest degree."""
+    return int(calibration.problem.degrees.max())
+
+
+def _steady_step(calibration: Calibration) -> float:
+    tolerance = float(calibration.problem.tolerance.min(initial=math.inf))
+    distance = math.sqrt(tolerance) if calibration.problem.squared_proximity else tolerance
+    return defaults.steady_step(calibration.classifies, calibration.rows.targets, distance)
+
+
+def _safeguard(calibration: Calibration) -> "Safeguard | bool":
+    problem, rows = calibration.problem, calibration.rows
+    if not np.isfinite(problem.tolerance).any():
+        return False
+    bounds = defaults.pull_bounds(
+        calibration.classifies, rows.targets, problem.tolerance.min(), problem.squared_proximity
+    )
+    above, down_to = (defaults.rounded(bound / defaults.largest_value(problem.kernel, rows.inputs)) for bound in bounds)
+    return Safeguard(above=above, down_to=down_to)
 
 
 class KernelLearner(GradientLearner):
@@ -37,9 +55,9 @@ class KernelLearner(GradientLearner):
     max_order: Count | None = None
     """A cap on the model order, which overrules ε. By default none, or 100 if `parsimony` is not given."""
 
-    def rule(self, plan: "FleetPlan") -> Rule:
+    def rule(self, problem: Problem) -> Rule:
         """The constants of the update."""
-        problem, schedule = plan.problem, self.schedule or Schedule(power=0)
+        schedule, guard = self.schedule or Schedule(power=0), getattr(self, "safeguard", None)
         return Rule(
             problem.loss.code,
             float(problem.loss.threshold),
@@ -53,23 +71,29 @@ class KernelLearner(GradientLearner):
             float(self.parsimony or 0),
             min(self.max_order or sys.maxsize, sys.maxsize),
             float(getattr(self, "penalty", 0)),
+            float(guard.down_to if guard else math.inf),
+            float(guard.above if guard else math.inf),
         )
 
-    def _default_step(self, plan: "FleetPlan") -> float:
+    def _default_step(self, calibration: Calibration) -> float:
         # The same for `local`, so that it differs from the others only in not talking.
-        return min(defaults.choose_step(plan.stations.classifies, plan.most_neighbours), _steady_step(plan))
+        return min(
+            defaults.choose_step(calibration.classifies, most_neighbours(calibration)), _steady_step(calibration)
+        )
 
-    def _fitted(self, plan: "FleetPlan") -> Self:
-        fitted = super()._fitted(plan)
+    def with_defaults(self, calibration: Calibration) -> Self:
+        fitted = super().with_defaults(calibration)
         if self.parsimony is not None:
             return fitted
-        parsimony = defaults.choose_parsimony(plan.stations.classifies, fitted.step_after(0), plan.train.targets)
+        parsimony = defaults.choose_parsimony(calibration.classifies, fitted.step_after(0), calibration.rows.targets)
         return fitted.model_copy(update={"parsimony": parsimony, "max_order": self.max_order or _UNTUNED_MAX_ORDER})
 
-    def _team(self, plan: "FleetPlan", world: "World") -> "Team":
-        from sim.learners.kernel_team import KernelTeam
+    def create_fleet_model(self, fleet: Fleet) -> FleetModel:
+        from sim.learners.kernel_models import KernelModels
 
-        return KernelTeam(plan, world, self)
+        asked = min(getattr(self, "ask_neighbours", None) or fleet.count, fleet.count) if self.asks else 0
+        every = min(getattr(self, "ask_every", 1), sys.maxsize)
+        return KernelModels(fleet, self.rule(fleet.problem), self.two_sided, asked, every)
 
 
 class Local(KernelLearner):
@@ -89,14 +113,23 @@ class AskingLearner(KernelLearner):
     ask_every: Count = 1
     """Ask only in every so many rounds, and learn alone in the others."""
 
-    def _fitted(self, plan: "FleetPlan") -> Self:
-        fitted, tolerance = super()._fitted(plan), plan.problem.tolerance
+    def with_defaults(self, calibration: Calibration) -> Self:
+        fitted, tolerance = super().with_defaults(calibration), calibration.problem.tolerance
         if unmet := int((self.margin > tolerance).sum()):
             warn(
                 f"The margin {self.margin:g} exceeds the tolerance on {unmet} of {len(tolerance)} directed edges "
                 f"(the least is {tolerance.min():.3g}). No model can meet those, and their pull grows without end."
             )
         return fitted
+
+
+class Safeguard(Settings):
+    """Bounds on a sensor's pull: η times the sum of the duals that act on it."""
+
+    above: Positive
+    """A sensor whose pull has ever been above this is guarded, until it loses its state."""
+    down_to: Positive
+    """A guarded sensor shortens its function's steps, to bring its pull down to this."""
 
 
 class Conservative(AskingLearner):
@@ -106,20 +139,27 @@ class Conservative(AskingLearner):
     dual_regularization: NonNegative | None = None
     """δ: each update multiplies a dual by 1 − δη². By default the paper's 1e-5 or, for `conservative` with no `step`,
     a quarter of the largest number of neighbours."""
+    safeguard: Safeguard | bool | None = None
+    """Shorten the steps of a sensor whose duals run away. With `true`, its bounds are chosen from the data. By default
+    it is on, unless you give a `step`."""
 
-    def _fitted(self, plan: "FleetPlan") -> Self:
-        fitted, damping = super()._fitted(plan), self.dual_regularization
+    def with_defaults(self, calibration: Calibration) -> Self:
+        fitted, damping = super().with_defaults(calibration), self.dual_regularization
         if damping is None:
             # At the default step, one-sided duals can grow without end, where only a neighbour samples.
-            damping = _PAPERS_DAMPING if self.step or self.two_sided else plan.most_neighbours / 4
-        steady = _steady_step(plan) / defaults.largest_value(plan.problem.kernel, plan.train.inputs)
-        pulls = min(self.ask_neighbours or plan.most_neighbours, plan.most_neighbours) * (2 if self.two_sided else 1)
+            damping = _PAPERS_DAMPING if self.step or self.two_sided else most_neighbours(calibration) / 4
+        steady = _steady_step(calibration) / defaults.largest_value(calibration.problem.kernel, calibration.rows.inputs)
+        pulls = min(self.ask_neighbours or most_neighbours(calibration), most_neighbours(calibration)) * (
+            2 if self.two_sided else 1
+        )
         if fitted.step_after(_TRANSIENT) > 1.1 * steady and damping < pulls:
             warn(
                 f"A step of {fitted.step:g} looks unstable for this tolerance: chance differences between neighbours "
                 f"may make the duals grow without end. Try {steady:.2g}, a schedule, or a wider tolerance."
             )
-        return fitted.model_copy(update={"dual_regularization": damping})
+        guard = self.step is None if self.safeguard is None else self.safeguard
+        guard = _safeguard(calibration) if guard is True else guard
+        return fitted.model_copy(update={"dual_regularization": damping, "safeguard": guard})
 
 
 class TwoSided(Conservative):

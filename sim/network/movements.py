@@ -16,6 +16,7 @@ class Movement(Kind):
     """The base of the kinds of movement."""
 
     family: ClassVar[str] = "movement"
+    _methods: ClassVar[tuple[str, ...]] = ("track",)
     home: ClassVar[str] = __name__
 
     nodes: Names | None = None

@@ -10,16 +10,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from models.agenda import Agenda, is_due, pop, push
 from models.arrays import Ints
 from models.channel.link import DELIVERED, Fate, Tracks, fate, flight
 from models.channel.steps import NEVER, Steps, seek
-from models.compiled import inlined
+from models.compiled import inlined, inner
 from models.draws import subkey
-from sim.network.agenda import Agenda, is_due, pop, push
 
 _NODE_DOWN, _STALE, _QUEUE_FULL, _LATE = map(int, (Fate.NODE_DOWN, Fate.STALE, Fate.QUEUE_FULL, Fate.LATE))
-# The ledger has a column for each fate, and then these.
-SENT, BYTES, RETRIES, IN_FLIGHT = range(len(Fate), len(Fate) + 4)
+# The ledger has a column for each fate, and then these. IN_FLIGHT is the change in the number under way.
+SENT, BYTES, RETRIES, IN_FLIGHT, COLUMNS = range(len(Fate), len(Fate) + 5)
 
 
 class Wires(NamedTuple):
@@ -33,6 +33,7 @@ class Wires(NamedTuple):
     replies: Agenda  # for each link, the replies that will be handed to it: (asked, deadline, size)
     ledger: Ints  # a row for each interval between measurements
     interval: int
+    per_tick: float  # 1 / interval
     end: int
 
 
@@ -85,7 +86,7 @@ def was_answered(wires: Wires, number: int, asked: int, now: int) -> bool:
     return bool(wires.links[back].answered == asked)
 
 
-@inlined
+@inner
 def settle(wires: Wires, number: int, now: int) -> None:
     """Hand a link the replies that have fallen due, each at its own tick."""
     while is_due(wires.replies, number, now):
@@ -106,13 +107,14 @@ def _reply(wires: Wires, number: int, now: int, asked: int, deadline: int, size:
 def _transmit(wires: Wires, link: Any, now: int, size: int, index: int, since: int, deadline: int) -> int:
     if now >= wires.end:
         return NEVER
-    _tally(wires, now, SENT, 1)
+    handed = _row(wires, now)
+    wires.ledger[handed, SENT] += 1
     link.sent += 1
     start, airtime, place = now, 0, 0
     if link.ticks_per_byte:
         place = link.ring_start + link.ring_next
         if wires.ring[place] > now:
-            return _close(wires, link, _QUEUE_FULL, now + 1)
+            return _close(wires, link, handed, _QUEUE_FULL, now + 1)
         start, airtime = max(now, link.free_at), int(min(size * link.ticks_per_byte, wires.end) + 0.5)
     stops = _next_stop(wires, link.source, now)
 
@@ -125,10 +127,11 @@ def _transmit(wires: Wires, link: Any, now: int, size: int, index: int, since: i
             outcome, known, done = DELIVERED, NEVER, wires.end + 1
             break
         done = start + airtime
-        _tally(wires, start, BYTES, size)
+        row = handed if start == now else _row(wires, start)
+        wires.ledger[row, BYTES] += size
         link.bytes_sent += size
         if attempt:
-            _tally(wires, start, RETRIES, 1)
+            wires.ledger[row, RETRIES] += 1
         if done > stops:
             outcome, known, done = _NODE_DOWN, stops, stops
             break
@@ -148,15 +151,21 @@ def _transmit(wires: Wires, link: Any, now: int, size: int, index: int, since: i
     if link.ticks_per_byte:
         wires.ring[place] = link.free_at = done
         link.ring_next = link.ring_next + 1 if link.ring_next + 1 < link.ring_size else 0
-    return _close(wires, link, _LATE if outcome == DELIVERED and known > deadline else outcome, known)
+    return _close(wires, link, handed, _LATE if outcome == DELIVERED and known > deadline else outcome, known)
 
 
 @inlined
-def _close(wires: Wires, link: Any, outcome: int, tick: int) -> int:
+def _close(wires: Wires, link: Any, handed: np.uint64, outcome: int, tick: int) -> int:
+    """File the outcome, known at `tick`, of a packet that was handed over in the ledger's row `handed`."""
     if tick > wires.end:
-        _tally(wires, wires.end - 1, IN_FLIGHT, 1)
+        wires.ledger[handed, IN_FLIGHT] += 1
         return NEVER
-    _tally(wires, tick - 1, outcome, 1)
+    row = handed
+    if tick > (np.int64(handed) + 1) * wires.interval:
+        row = _row(wires, tick - 1)
+        wires.ledger[handed, IN_FLIGHT] += 1
+        wires.ledger[row, IN_FLIGHT] -= 1
+    wires.ledger[row, np.uint64(outcome)] += 1
     if outcome != DELIVERED:
         return NEVER
     link.delivered += 1
@@ -164,8 +173,11 @@ def _close(wires: Wires, link: Any, outcome: int, tick: int) -> int:
 
 
 @inlined
-def _tally(wires: Wires, tick: int, column: int, amount: int) -> None:
-    wires.ledger[np.uint64(tick) // np.uint64(wires.interval), column] += amount
+def _row(wires: Wires, tick: int) -> np.uint64:
+    """tick // interval. Dividing would take as long as the rest of a packet's life."""
+    row = int(tick * wires.per_tick)
+    start = row * wires.interval
+    return np.uint64(row - (tick < start) + (tick - start >= wires.interval))
 
 
 @inlined

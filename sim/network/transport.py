@@ -1,22 +1,22 @@
 """The two ways to talk, over one link state: ask the neighbours, and send."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import simpy
 
+from models import agenda
 from models.arrays import Bools, Ints
 from models.channel.link import Fate
-from models.channel.steps import NEVER
+from models.channel.steps import NEVER, StepsBuilder
 from models.compiled import Box, box, compiled, direct
 from sim.clock import Clock, Phase
-from sim.network import agenda, transmission
+from sim.network import transmission
+from sim.network.cuts import Cuts
 from sim.network.routing import NO_LINK, next_links
 from sim.network.transmission import SENT, Wires
-from sim.network.wiring import Wiring
-from sim.world.timetable import Timetable
 
 
 class Message(NamedTuple):
@@ -33,25 +33,32 @@ class Message(NamedTuple):
 
 
 class Transport:
-    """Carries packets between nodes, which it knows by number. Sizes are given in numbers of 8 bytes."""
+    """Carries packets between nodes, which it knows by number. Sizes are given in numbers of 8 bytes.
 
-    def __init__(self, clock: Clock, wiring: Wiring, timetable: Timetable, interval: int) -> None:
-        self.clock, self.wiring = clock, wiring
+    `stops` has, for each node that ever goes down, the ticks at which it stops and starts in turn.
+    """
+
+    def __init__(self, clock: Clock, cuts: Cuts, stops: Mapping[int, Sequence[int]], interval: int) -> None:
+        self.clock, self.wiring = clock, (wiring := cuts.wiring)
         self._header = int(wiring.layout.settings.header)
         self._listeners: dict[tuple[int, str], Callable[[Message], None]] = {}
         self._routes: dict[int, Ints] = {}
         links, end = wiring.records.copy(), wiring.layout.end
-        steps, lives = timetable.compile(links)
+        steps, lives = StepsBuilder(), np.zeros(len(wiring.names), dtype=np.int64)
+        for node, ticks in stops.items():
+            lives[node] = steps.add(ticks, [1 - n % 2 for n in range(len(ticks))])
+        cuts.write(links, steps)
         self._use(
             Wires(
                 links,
                 lives,
-                steps,
+                steps.build(),
                 wiring.tracks,
                 np.zeros(links["ring_size"].sum(), dtype=np.int64),
                 agenda.new_agenda(len(links), 3, np.int64),
-                np.zeros((-(-end // interval), transmission.IN_FLIGHT + 1), dtype=np.int64),
+                np.zeros((-(-end // interval), transmission.COLUMNS), dtype=np.int64),
                 interval,
+                1 / interval,
                 end,
             )
         )
@@ -92,13 +99,17 @@ class Transport:
         """Send a packet on each of these links of `source`. Those that arrive together share one event."""
         now, size = self.clock.now, self.size(numbers)
         together: dict[int, list[tuple[int, Message]]] = {}
-        arrivals = _send_each(self.box, links, now, size)
+        arrivals = self.post(links, numbers)
         for node, arrival in zip(self.wiring.target[links].tolist(), arrivals.tolist(), strict=True):
             if arrival != NEVER:
                 message = Message(source, node, topic, payload, size, now, now, NEVER)
                 together.setdefault(arrival, []).append((node, message))
         for arrival, packets in together.items():
             self._wake(arrival, packets)
+
+    def post(self, links: Ints, numbers: int) -> Ints:
+        """Send a packet on each link, and wake nobody. Returns when each arrives, or NEVER."""
+        return _send_each(self.box, links, self.clock.now, self.size(numbers))
 
     def ask(self, links: Ints, deadline: int, query_numbers: int, reply_numbers: int) -> Ints:
         """Send a query on each link. Returns when each arrives, or NEVER; the caller answers them lazily."""
@@ -120,7 +131,8 @@ class Transport:
 
     def close(self) -> None:
         """At the end of the run, settle the replies that nobody waited for."""
-        _settle_all(self.box)
+        if (self.wires.replies.head != agenda.NONE).any():
+            _settle_all(self.box)
 
     @cached_property
     def _send_one(self) -> Callable[[Box[Wires], int, int, int, int, int], int]:
@@ -166,20 +178,26 @@ def _send_one(state: Box[Wires], link: int, now: int, size: int, since: int, dea
 
 @compiled
 def _send_each(state: Box[Wires], links: Ints, now: int, size: int) -> Ints:
-    wires = state.value
-    return np.array([transmission.send(wires, link, now, size, now, NEVER) for link in links])
+    wires, arrivals = state.value, np.empty(len(links), dtype=np.int64)
+    for n in range(len(links)):
+        arrivals[n] = transmission.send(wires, links[n], now, size, now, NEVER)
+    return arrivals
 
 
 @compiled
 def _ask_each(state: Box[Wires], links: Ints, now: int, deadline: int, query_size: int, reply_size: int) -> Ints:
-    wires = state.value
-    return np.array([transmission.ask(wires, link, now, deadline, query_size, reply_size) for link in links])
+    wires, arrivals = state.value, np.empty(len(links), dtype=np.int64)
+    for n in range(len(links)):
+        arrivals[n] = transmission.ask(wires, links[n], now, deadline, query_size, reply_size)
+    return arrivals
 
 
 @compiled
 def _answered_each(state: Box[Wires], links: Ints, asked: int, now: int) -> Bools:
-    wires = state.value
-    return np.array([transmission.was_answered(wires, link, asked, now) for link in links])
+    wires, answered = state.value, np.empty(len(links), dtype=np.bool_)
+    for n in range(len(links)):
+        answered[n] = transmission.was_answered(wires, links[n], asked, now)
+    return answered
 
 
 @compiled

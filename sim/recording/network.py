@@ -1,7 +1,8 @@
 """The network's part of a record: packets by fate, energy, and frames of nodes and links over time."""
 
+from typing import Any
+
 import numpy as np
-import pandas as pd
 
 from models.arrays import Floats, Ints
 from models.channel.link import Fate
@@ -71,30 +72,29 @@ class NetworkProbe:
             "sent": totals[:, SENT],
             "delivered": totals[:, Fate.DELIVERED],
             "lost": lost,
-            "in_flight": totals[:, SENT] - totals[:, Fate.DELIVERED] - lost,
+            "in_flight": totals[:, IN_FLIGHT],
             "bytes": totals[:, BYTES],
             "retries": totals[:, RETRIES],
             "nodes_up": self._nodes_up(np.array(ticks)),
         } | {f"lost_by_cause.{cause.name.lower()}": totals[:, cause] for cause in _CAUSES}
-        if series["in_flight"][-1] != totals[-1, IN_FLIGHT]:
+        if (series["sent"] != series["delivered"] + lost + series["in_flight"]).any():
             raise AssertionError("packets were not conserved")
+        times = [seconds(tick) for tick in ticks]
         for name, values in series.items():
-            record.series[f"network.{name}"] = ([seconds(tick) for tick in ticks], values.tolist())
+            record.series[f"network.{name}"] = (times, values.tolist())
             record.summary[f"network.{name}"] = int(values[-1])
         record.metrics |= _METRICS
-        record.tables |= self._tables()
-        nodes = record.tables["nodes"]
-        record.summary["network.energy"] = float(nodes["send_energy"].sum() + nodes["receive_energy"].sum())
+        self._add_tables(record)
 
     def _nodes_up(self, ticks: Ints) -> Ints:
-        outages = [outage for node in range(len(self.world.up)) for outage in self.world.timetable.outages(node)]
-        starts, ends = sorted(outage.start for outage in outages), sorted(outage.end for outage in outages)
+        outages = [outage for own in self.world.downtime.values() for outage in own]
+        starts, ends = sorted(start for start, _ in outages), sorted(end for _, end in outages)
         return len(self.world.up) - np.searchsorted(starts, ticks, "right") + np.searchsorted(ends, ticks, "right")
 
-    def _tables(self) -> dict[str, pd.DataFrame]:
+    def _add_tables(self, record: Record) -> None:
         wiring, links, layout = self.wiring, self.world.transport.wires.links, self.wiring.layout
         count, last = len(layout.nodes), self._frames[-1]
-        nodes = {
+        nodes: dict[str, Any] = {
             "node": np.arange(count),
             "name": wiring.names,
             "role": [node.role for node in layout.nodes],
@@ -104,21 +104,17 @@ class NetworkProbe:
             "send_energy": np.bincount(wiring.source, 8 * links["bytes_sent"] * wiring.send_energy, count),
             "receive_energy": np.bincount(wiring.target, 8 * links["bytes_received"] * wiring.receive_energy, count),
         }
-        counters = {name: links[name] for name in ("sent", "delivered", "bytes_sent")}
+        counters = {name: links[name].copy() for name in ("sent", "delivered", "bytes_sent")}
         ends = {"link": np.arange(len(links)), "source": wiring.source, "target": wiring.target}
         times = np.repeat([frame["time"][0] for frame in self._frames], [len(down) for down in self._down])
         outages = [
-            (node, seconds(outage.start), seconds(min(outage.end, layout.end)))
-            for node in range(count)
-            for outage in self.world.timetable.outages(node)
-            if outage.start < layout.end
+            (node, seconds(start), seconds(min(end, layout.end)))
+            for node, own in sorted(self.world.downtime.items())
+            for start, end in own
         ]
-        return {
-            "nodes": pd.DataFrame(nodes),
-            "links": pd.DataFrame(ends | {"length": wiring.lengths()} | counters),
-            "node_frames": pd.DataFrame({name: np.concatenate([f[name] for f in self._frames]) for name in last}),
-            "links_down": pd.DataFrame({"time": times, "link": np.concatenate(self._down)}),
-            "node_outages": pd.DataFrame(outages, columns=["node", "start", "end"]).astype(
-                {"node": int, "start": float, "end": float}
-            ),
-        }
+        record.summary["network.energy"] = float(nodes["send_energy"].sum() + nodes["receive_energy"].sum())
+        record.add_table("nodes", nodes)
+        record.add_table("links", ends | {"length": wiring.lengths()} | counters)
+        record.add_table("node_frames", *self._frames)
+        record.add_table("links_down", {"time": times, "link": np.concatenate(self._down)})
+        record.add_rows("node_outages", outages, {"node": int, "start": float, "end": float})

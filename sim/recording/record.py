@@ -1,9 +1,13 @@
 """Everything that a run leaves behind, before it is written."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
+
+from sim.recording.deferred import Deferred
 
 FORMAT = 1
 
@@ -27,6 +31,16 @@ class Record:
     summary: dict[str, float] = field(default_factory=dict)
     series: dict[str, tuple[list[float], list[float]]] = field(default_factory=dict)  # seconds, values
     metrics: dict[str, Metric] = field(default_factory=dict)
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)  # written as NAME.parquet
-    files: dict[str, bytes] = field(default_factory=dict)  # by path within the folder
+    tables: Deferred[pd.DataFrame] = field(default_factory=Deferred)  # written as NAME.parquet
+    files: Deferred[bytes] = field(default_factory=Deferred)  # by path within the folder
     about: dict[str, Any] = field(default_factory=dict)  # facts that the report needs, as plain data
+
+    def add_table(self, name: str, *parts: Mapping[str, Any]) -> None:
+        """Add a table of arrays by column. Several parts with the same columns stand one below the other."""
+        self.tables.defer(
+            name, lambda: pd.DataFrame({key: np.concatenate([p[key] for p in parts]) for key in parts[0]})
+        )
+
+    def add_rows(self, name: str, rows: list[Any], types: Mapping[str, Any]) -> None:
+        """Add a table of rows, whose columns have these names and types."""
+        self.tables.defer(name, lambda: pd.DataFrame(rows, columns=list(types)).astype(types))

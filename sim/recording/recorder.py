@@ -1,13 +1,12 @@
 """The one process that sees everything, and changes nothing."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
-import simpy
 
 from models.arrays import Floats
-from sim.clock import Phase, seconds
+from sim.clock import Phase, Process, seconds
 from sim.recording.network import NetworkProbe
 from sim.recording.record import Record
 from sim.world.world import World
@@ -36,7 +35,7 @@ class Recorder:
         self.ticks = [*range(0, world.end, world.transport.wires.interval), world.end]
         self.record = Record()
         self._network = NetworkProbe(world)
-        self.process = world.clock.env.process(self._measure())
+        self.process = world.clock.start(self._measure())
 
     def finish(self) -> Record:
         """The record of a run that has ended."""
@@ -45,7 +44,7 @@ class Recorder:
             probe.finish(self.record)
         return self.record
 
-    def _measure(self) -> Generator[simpy.Event, None, None]:
+    def _measure(self) -> Process:
         measured, window_starts = set(self.ticks), {max(0, tick - self.window) for tick in self.ticks}
         frames = {self.ticks[k] for k in np.linspace(0, len(self.ticks) - 1, _FRAMES).round().astype(int)}
         totals: dict[int, list[Any]] = {}

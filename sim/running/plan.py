@@ -16,7 +16,9 @@ from sim.settings import limits
 from sim.settings.base import Settings
 from sim.settings.document import Document
 from sim.settings.errors import InputError, blame
+from sim.settings.plugins import blaming_plugins
 from sim.settings.warning import collected_warnings, warn
+from sim.world.faults.base import Fault
 from sim.world.timetable import Timetable
 
 if TYPE_CHECKING:
@@ -53,6 +55,7 @@ class Plan:
     scenario: Scenario  # with every default filled in
     parts: list[Part]
     timetable: Timetable
+    faults: list[tuple[Fault, str]]  # those that strike, with their labels
     interval: int
     window: int
     warnings: list[str]
@@ -60,7 +63,8 @@ class Plan:
 
 def plan_document(document: Document) -> Plan:
     """Check a document and plan its run. An error names the file, line and key."""
-    scenario = validate(document)
+    with blaming_plugins():
+        scenario = validate(document)
     try:
         return make_plan(scenario)
     except InputError as error:
@@ -69,7 +73,7 @@ def plan_document(document: Document) -> Plan:
 
 def make_plan(scenario: Scenario) -> Plan:
     """Read the data, lay out the network and fill the timetable. Runs no compiled code."""
-    with collected_warnings() as warnings:
+    with collected_warnings() as warnings, blaming_plugins():
         layout = Layout(scenario.network, scenario.duration, Randomness(scenario.seed, scenario.replication))
         parts: list[Part] = []
         places = scenario.coalition and place_nodes(scenario.coalition, layout)
@@ -82,11 +86,7 @@ def make_plan(scenario: Scenario) -> Plan:
                 warn(f"data.{key} is for `sensors`. A coalition does not read it.")
         with blame("network"):
             timetable = Timetable(Wiring(layout))
-        for number, fault in enumerate(scenario.faults):
-            with blame(("faults", number)):
-                fault.schedule(timetable)
-            if fault.span[0] >= layout.end:
-                warn(f"The fault '{fault.label()}' starts after the run has ended.")
+        faults = _schedule(scenario.faults, timetable)
 
     beat, end = min(part.beat for part in parts), layout.end
     interval = ticks(scenario.record.every or 0) or beat * max(1, round(end / beat / _MEASUREMENTS))
@@ -96,4 +96,25 @@ def make_plan(scenario: Scenario) -> Plan:
         raise InputError(message, "record.every")
     recording = Recording.model_construct(every=seconds(interval), window=seconds(window))
     scenario = scenario.model_copy(update={"record": recording} | {part.section: part.settings for part in parts})
-    return Plan(scenario, parts, timetable, interval, window, warnings)
+    return Plan(scenario, parts, timetable, faults, interval, window, warnings)
+
+
+def _schedule(faults: list[Fault], timetable: Timetable) -> list[tuple[Fault, str]]:
+    """Write the faults into the timetable. One that does nothing is warned of, and no recovery from it is reported."""
+    striking = []
+    for number, fault in enumerate(faults):
+        before, (start, end) = timetable.effects, fault.span
+        with blame(("faults", number)):
+            fault.schedule(timetable)
+        label = fault.name or fault.label()
+        if start >= timetable.lives.end:
+            warn(f"The fault '{fault.label()}' starts after the run has ended.")
+        elif timetable.effects > before:
+            striking.append((fault, label))
+        elif start == end:
+            warn(
+                f"The fault '{label}' ends as it starts, so it does nothing. For a brief one, make `until` 1 ms later."
+            )
+        else:
+            warn(f"The fault '{label}' strikes no node or link in this run.")
+    return striking

@@ -1,7 +1,7 @@
 """A planned run as the files of its result folder."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
 
 from sim.running.encoding import encode
@@ -10,7 +10,7 @@ from sim.running.provenance import fingerprint, versions
 from sim.running.simulation import simulate
 
 
-def run_plan(plan: Plan, progress: Callable[[float], None] = lambda share: None) -> dict[str, bytes]:
+def run_plan(plan: Plan, progress: Callable[[float], None] = lambda share: None) -> Mapping[str, bytes]:
     """Simulate, and return the result folder's files by relative path."""
     started, wall, cpu = datetime.now(UTC), time.perf_counter(), time.process_time()
     inputs = fingerprint(plan.scenario)

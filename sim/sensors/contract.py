@@ -1,54 +1,18 @@
 """What a user's model must return, and errors that point at the method which did not."""
 
-import traceback
-from collections.abc import Callable
-from functools import wraps
-from pathlib import Path
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 
 from models.arrays import Floats
-from sim.clock import seconds
-from sim.sensors.learner import Learner, Model
-from sim.settings.errors import RunError
+from sim.settings.plugins import broken
 
-F = TypeVar("F", bound=Callable[..., Any])
-
-
-def blaming(method: F) -> F:
-    """Marks a team's method that calls models. An error in the learner's package is reported by file and line."""
-
-    @wraps(method)
-    def guarded(team: Any, *arguments: Any) -> Any:
-        try:
-            return method(team, *arguments)
-        except Exception as error:
-            blame_learner(team, error)
-            raise
-
-    return cast(F, guarded)
+Method = Callable[..., Any]
+T = TypeVar("T")
 
 
-def blame_learner(team: Any, error: Exception) -> None:
-    """Raise `RunError` if `error` arose in the package of a user's learner."""
-    package = type(team.plan.settings.learner).__module__.partition(".")[0]
-    if package == "sim" or isinstance(error, RunError):
-        return
-    for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-        if frame.f_globals.get("__name__", "").partition(".")[0] == package:
-            place = f"{Path(frame.f_code.co_filename).name}:{line}"
-            raise RunError(f"{place}: {type(error).__name__}: {error}, at {seconds(team.now):g} s.") from error
-
-
-def broken(method: Callable[..., Any], complaint: str) -> RunError:
-    """An error with the file and line at which `method` is defined."""
-    code = getattr(method, "__code__", None)
-    place = f"{Path(code.co_filename).name}:{code.co_firstlineno}: " if code else ""
-    return RunError(f"{place}{getattr(method, '__qualname__', method)}() {complaint}.")
-
-
-def as_numbers(method: Callable[..., Any], returned: object) -> Floats:
+def numbers(method: Method, returned: object) -> Floats:
     """A copy of what `method` returned, as an array."""
     try:
         if returned is not None:
@@ -58,21 +22,42 @@ def as_numbers(method: Callable[..., Any], returned: object) -> Floats:
     raise broken(method, f"must give numbers, and gave {returned!r:.60}")
 
 
-def checked_model(learner: Learner, created: object) -> Model:
-    """What `create` returned, if it is a model with the methods that must be written."""
-    if not isinstance(created, Model):
-        raise broken(learner.create, f"must return a sim.Model, and returned {created!r:.60}")
-    for name in ("predict", "update"):
-        if getattr(type(created), name) is getattr(Model, name):
-            raise broken(learner.create, f"returned a {type(created).__name__}, which has no {name}() of its own")
-    return created
+def created(method: Method, returned: object, base: type[T], *needed: str) -> T:
+    """What `method` returned, if it is a `base` with the methods that must be written."""
+    if not isinstance(returned, base):
+        raise broken(method, f"must return a sim.{base.__name__}, and returned {returned!r:.60}")
+    for name in needed:
+        if getattr(type(returned), name) is getattr(base, name):
+            raise broken(method, f"returned a {type(returned).__name__}, which has no {name}() of its own")
+    return returned
 
 
-def checked_predictions(model: Model, inputs: Floats, outputs: int) -> Floats:
-    """A model's predictions, a row for each input. With one row or one output, it may give them flat."""
-    values, shape = as_numbers(model.predict, model.predict(inputs)), (len(inputs), outputs)
+def predictions(method: Method, returned: object, rows: int, outputs: int) -> Floats:
+    """A row of outputs for each input. With one row or one output, they may come flat."""
+    values, shape = numbers(method, returned), (rows, outputs)
     if values.shape == shape:
         return values
-    if values.ndim < 2 and 1 in shape and values.size == len(inputs) * outputs:
+    if values.ndim < 2 and 1 in shape and values.size == rows * outputs:
         return values.reshape(shape)
-    raise broken(model.predict, f"must give the shape {shape}, a row for each input, and gave {values.shape}")
+    raise broken(method, f"must give the shape {shape}, a row for each input, and gave {values.shape}")
+
+
+def size(method: Method) -> float:
+    """The one number that `method` gives, or NaN for None."""
+    return float(sizes(method, 1)[0])
+
+
+def sizes(method: Method, count: int) -> Floats:
+    """The `count` numbers that `method` gives, or NaN for None."""
+    returned = method()
+    values = np.full(count, np.nan) if returned is None else numbers(method, returned).ravel()
+    if len(values) != count:
+        raise broken(method, f"must return one number{'' if count == 1 else ' for each sensor'}, or None")
+    return values
+
+
+def arrays(method: Method, returned: object) -> dict[str, Floats]:
+    """Copies of arrays by name."""
+    if not (isinstance(returned, Mapping) and all(isinstance(name, str) for name in returned)):
+        raise broken(method, "must return a dict of arrays by name")
+    return {name: numbers(method, values) for name, values in returned.items()}

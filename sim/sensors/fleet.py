@@ -1,113 +1,64 @@
-"""The life of a sensor: its rounds, its crashes, and fetching a model when it returns."""
+"""All that a `FleetModel` may know of its sensors, and their way to talk."""
 
-from collections.abc import Generator
-from functools import partial
+from functools import cached_property
 
 import numpy as np
-import simpy
+from numpy.typing import ArrayLike
 
-from sim.clock import PHASES, Phase, seconds
-from sim.network.transport import Message
-from sim.sensors.plan import FleetPlan
-from sim.sensors.team import Runaway
-from sim.settings.errors import Diverged
-from sim.world.timetable import Outage
-from sim.world.world import World
-
-_SAMPLES_A_BLOCK = 200_000
-_ROUNDS_A_BLOCK = 512
-_FETCH_ATTEMPTS = 8
+from models.arrays import Ints
+from sim.clock import seconds
+from sim.sensors.mail import Mail, Packets
+from sim.sensors.sensor import Sensor
 
 
 class Fleet:
-    """A SimPy process for each sensor, around one team of models."""
+    """What `Learner.create_fleet_model` is given.
 
-    def __init__(self, plan: FleetPlan, world: World) -> None:
-        self.plan, self.world = plan, world
-        self.team = plan.settings.learner._team(plan, world)
-        self._lives = [0] * len(plan.nodes)  # counts stops and starts, so it is even while a sensor runs
-        self._fetching: set[int] = set()
-        self._fed = 0
-        self._block = min(_ROUNDS_A_BLOCK, _SAMPLES_A_BLOCK // len(plan.nodes) + 1, world.end // plan.stream.period + 1)
-        faults = world.timetable.reading_faults
-        self._faults = {sensor: faults[node] for sensor, node in enumerate(plan.nodes) if node in faults}
-        for sensor, node in enumerate(plan.nodes):
-            world.watch(node, partial(self._stop, sensor), partial(self._start, sensor))
-            world.transport.listen(node, "model?", partial(self._give_model, sensor))
-            world.transport.listen(node, "model", partial(self._take_model, sensor))
-            world.clock.env.process(self._rounds(sensor))
+    `names` has each of the `count` sensors' names by index. `inputs` and `outputs` are the lengths of x and y.
+    `problem` has the `kernel`, `loss`, `regularization` and `squared_proximity`, and for each directed edge its
+    `owner`, `neighbour` and `tolerance`.
+    """
 
-    def diverged(self, sensor: int) -> Diverged:
-        """The error that stops the run."""
-        learner, key = self.plan.settings.learner, ".".join(map(str, self.plan.key))
-        step = getattr(learner, "step", None)
-        cures = [f"a smaller {key}.learner.step" + (f" than {step:g}, such as {step / 5:.2g}" if step else "")]
-        if self.plan.problem.squared_proximity:
-            cures.append(f"{key}.problem.proximity: absolute")
-        if hasattr(learner, "dual_regularization"):
-            cures += [f"a larger {key}.learner.dual_regularization", f"a larger {key}.problem.tolerance"]
-        if learner.kind_name == "conservative":
-            cures.append(f"{key}.learner.kind: two_sided, if neighbours sample different inputs")
-        now = self.world.clock.now
-        return Diverged(
-            f"Sensor '{self.plan.stations.sites.names[sensor]}' diverged at {seconds(now):g} s, in round "
-            f"{now // self.plan.stream.period + 1}: its predictions ran far past any target. Try {'; or '.join(cures)}."
-        )
+    def __init__(self, mail: Mail) -> None:
+        plan, self._mail = mail.plan, mail
+        self.names, self.count = tuple(plan.stations.sites.names), len(plan.nodes)
+        self.inputs, self.outputs, self.problem = plan.inputs, plan.outputs, plan.problem
 
-    def _rounds(self, sensor: int) -> Generator[simpy.Event, None, None]:
-        timeout, team, lives = self.world.clock.env.timeout, self.team, self._lives
-        phase, period, deadline = (int(self.plan.stream.phases[sensor]), self.plan.stream.period, self.plan.deadline)
-        to_deadline = deadline * PHASES + Phase.DEADLINE - Phase.ACTION
-        to_sample = period * PHASES - to_deadline
-        yield self.world.clock.at(phase, Phase.ACTION)
-        try:
-            for round, now in enumerate(range(phase, self.world.end, period)):
-                if round == self._fed:
-                    team.expect(self.plan.stream.block(round, self._block, self._faults))
-                    self._fed += self._block
-                life = lives[sensor]
-                running = life % 2 == 0
-                if running:
-                    team.sample(sensor, round, now)
-                # A sensor that is down keeps time too, so that sensors in step always act in the order of their index.
-                yield timeout(to_deadline)
-                if running and lives[sensor] == life:
-                    team.update(sensor, now + deadline)
-                yield timeout(to_sample)
-        except Runaway:
-            raise self.diverged(sensor) from None
+    @cached_property
+    def sensors(self) -> tuple[Sensor, ...]:
+        """Each sensor by index, with its own draws and its ways to send."""
+        return tuple(Sensor(self._mail, self.names, index) for index in range(self.count))
 
-    def _stop(self, sensor: int, outage: Outage) -> None:
-        self._lives[sensor] += 1
-        self._fetching.discard(sensor)
-        self.team.up[sensor] = False
-        self.team.stop(sensor, outage.lose_state)
+    @property
+    def time(self) -> float:
+        """Simulated seconds since the start."""
+        return seconds(self._mail.now)
 
-    def _start(self, sensor: int, outage: Outage) -> None:
-        self._lives[sensor] += 1
-        self.team.up[sensor] = True
-        if outage.fetch_model:
-            self._fetching.add(sensor)
-            self.world.clock.env.process(self._fetch(sensor, self._lives[sensor]))
+    def rounds(self, sensors: ArrayLike) -> Ints:
+        """The number of each of these sensors' latest round, from 0."""
+        stream = self._mail.plan.stream
+        return np.maximum(0, (self._mail.now - stream.phases[self._indices(sensors)]) // stream.period)
 
-    def _fetch(self, sensor: int, life: int) -> Generator[simpy.Event, None, None]:
-        """Ask one neighbour a period, nearest first, until a model has come or the attempts are used up."""
-        clock, wiring = self.world.clock, self.world.wiring
-        links = self.team.links[self.plan.problem.edges(sensor)]
-        links = links[np.argsort(wiring.lengths(clock.now // wiring.tracks.step, links), kind="stable")]
-        for attempt in range(_FETCH_ATTEMPTS if len(links) else 0):
-            yield clock.at(clock.now + (self.plan.stream.period if attempt else 0), Phase.RECOVERY)
-            if sensor not in self._fetching or self._lives[sensor] != life:
-                return
-            self.world.transport.broadcast(self.plan.nodes[sensor], links[[attempt % len(links)]], "model?", None, 0)
+    def shared_random(self) -> np.random.Generator:
+        """A fresh generator of draws that every sensor knows, as a seed agreed beforehand would give."""
+        return self._mail.world.randomness.generator("learners' shared seed")
 
-    def _give_model(self, sensor: int, request: Message) -> None:
-        if sensor not in self._fetching:
-            state = self.team.state(sensor)
-            numbers = sum(values.size for values in state.values())
-            self.world.transport.send(request.destination, request.source, "model", state, numbers, since=request.sent)
+    def share(self, sensors: ArrayLike, payloads: ArrayLike) -> None:
+        """Send a copy of each sensor's row of numbers to each of its neighbours, as a packet for each.
 
-    def _take_model(self, sensor: int, reply: Message) -> None:
-        if sensor in self._fetching:
-            self._fetching.discard(sensor)
-            self.team.adopt(sensor, reply.payload)
+        Nothing is called when they arrive: `collect` them. All rows that are ever shared have one length.
+        """
+        senders, rows = self._indices(sensors), np.array(payloads, dtype=float)
+        if rows.ndim != 2 or len(rows) != len(senders):
+            raise ValueError(f"share() needs a row for each of {len(senders)} sensors, and got the shape {rows.shape}")
+        self._mail.share(senders, rows)
+
+    def collect(self, sensors: ArrayLike) -> Packets:
+        """For each of these sensors, the last row to arrive from each neighbour since it last collected."""
+        return self._mail.collect(self._indices(sensors))
+
+    def _indices(self, sensors: ArrayLike) -> Ints:
+        indices = np.ravel(sensors)
+        if indices.size and (indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= self.count):
+            raise ValueError(f"sensors go by index, from 0 to {self.count - 1}")
+        return indices.astype(np.int64, copy=False)

@@ -1,98 +1,52 @@
-"""The interface of learners: a `Learner` holds the settings, and makes a `Model` for each `Sensor`."""
+"""The interface of learners: a `Learner` holds the settings, and makes the sensors' models."""
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar, Self
 
-from numpy.typing import ArrayLike
-
-from models.arrays import Floats
-from sim.settings.errors import RunError
+from models.kernel.problem import Problem, Rows
+from sim.sensors.fleet_model import FleetModel
+from sim.sensors.model import Model
+from sim.sensors.separate import SeparateModels
 from sim.settings.kinds import Kind
 
 if TYPE_CHECKING:
-    from sim.sensors.plan import FleetPlan
+    from sim.sensors.fleet import Fleet
     from sim.sensors.sensor import Sensor
-    from sim.sensors.team import Team
-    from sim.world.world import World
-
-# The saved form of a model whose state is `points` and `weights`, for the problem's kernel.
-EXPANSION: dict[str, Any] = {"kind": "expansion"}
 
 
-class Sample(NamedTuple):
-    """One round's reading: the inputs, the target (one-hot for a label), and its trust weight."""
+@dataclass(frozen=True)
+class Calibration:
+    """What is known of a fleet before it is deployed.
 
-    x: Floats
-    y: Floats
-    weight: float
-
-
-class Model:
-    """One sensor's state. Only `predict` and `update` must be written.
-
-    In each round Shoal calls `query`, and at the deadline `update`. In between, and at any other time, it may call
-    `answer` and `receive`, in the order in which their packets arrive. Sensors go by their index in the fleet.
+    `names` and `problem` are as in `Fleet`. `rows` has the `inputs`, `targets`, `weights` and `owners` of all the
+    training rows, as learners see them. With `classifies`, the targets are one-hot labels.
     """
 
-    reply_size: int | None = None
-    """How many numbers `answer` returns. By default, one for each output."""
-
-    def predict(self, inputs: Floats) -> ArrayLike:
-        """A row of outputs for each row of inputs. The recorder calls this too, so it must change nothing."""
-        raise NotImplementedError
-
-    def query(self, sample: Sample) -> ArrayLike | None:
-        """The numbers to ask every neighbour about, or None to ask nothing."""
-        return None
-
-    def answer(self, neighbour: int, query: Floats) -> ArrayLike:
-        """The reply to a neighbour's query: by default, the prediction there. It may not send."""
-        return self.predict(query[None])
-
-    def update(self, sample: Sample, replies: Mapping[int, Floats]) -> None:
-        """Learn from the round's sample, and from the replies that came in time."""
-        raise NotImplementedError
-
-    def receive(self, sender: int, payload: Any) -> None:
-        """Take what another sensor sent or broadcast."""
-
-    def order(self) -> int | None:
-        """The model's size, for reports."""
-        return None
-
-    def squared_norm(self) -> float | None:
-        """The squared Hilbert norm, without which the objective is not reported."""
-        return None
-
-    def state(self) -> Mapping[str, ArrayLike]:
-        """Named arrays that describe the function. They are saved, and sent to a newcomer that asks."""
-        return {}
-
-    def adopt(self, state: Mapping[str, Floats]) -> None:
-        """Start from a neighbour's `state`."""
-
-    def _form(self) -> dict[str, Any] | None:
-        """How `load_models` predicts from a built-in model's `state`."""
-        return None
+    names: tuple[str, ...]
+    classifies: bool
+    problem: Problem
+    rows: Rows
 
 
 class Learner(Kind):
-    """The base of learners. A subclass declares its settings as fields, and writes `create`."""
+    """The base of learners. A subclass declares its settings as fields, and writes `create` or `create_fleet_model`."""
 
     family: ClassVar[str] = "learner"
+    _methods: ClassVar[tuple[str, ...]] = ("create", "create_fleet_model")
     home: ClassVar[str] = "sim.learners"
     default_kind: ClassVar[str | None] = "two_sided"
 
     def create(self, sensor: "Sensor") -> Model:
-        """A fresh model for one sensor: at the start, and after a crash that loses its state."""
-        raise RunError(f"The learner {self.kind_name} needs a method create(self, sensor) that returns a sim.Model.")
+        """A fresh model for one sensor, as it starts: for the first time, or after a crash that lost its state."""
+        raise NotImplementedError
 
-    def _fitted(self, plan: "FleetPlan") -> Self:
-        """These settings, with the defaults that depend on the data filled in. May warn or refuse."""
+    def create_fleet_model(self, fleet: "Fleet") -> FleetModel:
+        """The models of all the sensors, as one object. By default, `create` makes one for each."""
+        return SeparateModels(fleet, self.create)
+
+    def with_defaults(self, calibration: Calibration) -> Self:
+        """These settings, with those that depend on the data filled in. They are saved with the results.
+
+        It may raise `InputError`, with the key of the setting at fault.
+        """
         return self
-
-    def _team(self, plan: "FleetPlan", world: "World") -> "Team":
-        """All the fleet's models. A built-in learner may keep them in arrays, for speed."""
-        from sim.sensors.model_team import ModelTeam
-
-        return ModelTeam(plan, world)

@@ -21,7 +21,7 @@ from sim.settings.errors import InputError, RunError
 from sim.settings.warning import warn
 
 if TYPE_CHECKING:
-    from sim.sensors.team import Team
+    from sim.sensors.process import FleetProcess
 
 _WAIT_SECONDS = 3600
 
@@ -105,15 +105,16 @@ def _solve(problem: Problem, rows: Rows) -> float:
 class OptimumProbe:
     """Records the objective of all the models, of sensors that are down too, beside the optimum's."""
 
-    def __init__(self, team: "Team") -> None:
-        self.team, self.optimum = team, optimum(team.plan.problem, team.plan.train)
+    def __init__(self, fleet: "FleetProcess") -> None:
+        self.plan, self.model = fleet.plan, fleet.model
+        self.optimum = optimum(fleet.plan.problem, fleet.plan.train)
 
     def totals(self) -> None:
         return None
 
     def measure(self, earlier: None, nodes: dict[str, Floats]) -> dict[str, float]:
-        problem, rows = self.team.plan.problem, self.team.plan.train
-        objective = problem.objective(rows, self.team.predict(rows.owners, rows.inputs), self.team.squared_norms())
+        problem, rows = self.plan.problem, self.plan.train
+        objective = problem.objective(rows, self.model.predict(rows.owners, rows.inputs), self.model.squared_norms())
         return {
             "sensors.objective": objective,
             "sensors.optimum": self.optimum,

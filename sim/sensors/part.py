@@ -63,9 +63,9 @@ class SensorsPart:
         )
 
     def start(self, world: "World") -> list["Probe"]:
-        from sim.sensors.fleet import Fleet
         from sim.sensors.optimum import OptimumProbe
         from sim.sensors.probe import FleetProbe
+        from sim.sensors.process import FleetProcess
 
-        fleet = Fleet(self.fleet, world)
-        return [FleetProbe(fleet), OptimumProbe(fleet.team)] if self.reference else [FleetProbe(fleet)]
+        fleet = FleetProcess(self.fleet, world)
+        return [FleetProbe(fleet), OptimumProbe(fleet)] if self.reference else [FleetProbe(fleet)]

@@ -12,10 +12,13 @@ from sim.clock import ticks
 from sim.data.stations import Stations
 from sim.data.stream import Scaling, Stream
 from sim.network.layout import Layout
+from sim.sensors import contract
+from sim.sensors.learner import Calibration, Learner
 from sim.sensors.problem import Constant, Logistic, Polynomial, ProblemSettings, Squared
 from sim.sensors.settings import FleetSettings
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, blame
+from sim.settings.plugins import broken
 from sim.settings.warning import warn
 
 
@@ -33,11 +36,6 @@ class FleetPlan:
     problem: Problem
     stream: Stream
     deadline: int
-
-    @property
-    def most_neighbours(self) -> int:
-        """The largest degree."""
-        return int(np.diff(self.problem.first_edge).max())
 
     @property
     def inputs(self) -> int:
@@ -71,7 +69,10 @@ def plan_fleet(
     degrees = [len(own) for own in neighbours]
     neighbour = np.array([other for own in neighbours for other in own], dtype=np.int64)
     with blame((*key, "problem", "tolerance")):
-        tolerance = chosen.tolerance.of_edges(stations.sites, np.repeat(np.arange(len(nodes)), degrees), neighbour)
+        of_edges, owner = chosen.tolerance.of_edges, np.repeat(np.arange(len(nodes)), degrees)
+        tolerance = contract.numbers(of_edges, of_edges(stations.sites, owner, neighbour.copy()))
+    if tolerance.shape != neighbour.shape or not (tolerance >= 0).all():
+        raise broken(of_edges, f"must give a number from 0 for each of the {len(neighbour):,} edges")
     problem = Problem(
         chosen.kernel.build(),
         chosen.loss.build(),
@@ -79,7 +80,7 @@ def plan_fleet(
         chosen.proximity == "squared",
         np.r_[0, np.cumsum(degrees)],
         neighbour,
-        np.asarray(tolerance, dtype=float),
+        tolerance,
     )
     stream = Stream(stations, scaling, period, phases, layout.randomness)
     if unread := stream.unread_rows(layout.end):
@@ -89,10 +90,16 @@ def plan_fleet(
         )
     train, test = scaling.rows(stations.train), scaling.rows(stations.test)
     plan = FleetPlan(key, settings, nodes, stations, scaling, train, test, problem, stream, deadline)
-    with blame((*key, "learner")):
-        learner = settings.learner._fitted(plan)
+    learner = _calibrated(settings.learner, Calibration(tuple(names), stations.classifies, problem, train), key)
     filled = {"problem": chosen, "learner": learner, "deadline": settings.deadline or settings.period / 2}
     return replace(plan, settings=settings.model_copy(update=filled))
+
+
+def _calibrated(learner: Learner, calibration: Calibration, key: Key) -> Learner:
+    try:
+        return contract.created(learner.with_defaults, learner.with_defaults(calibration), Learner)
+    except InputError as error:
+        raise InputError(str(error), (*key, "learner", *error.key)) from None
 
 
 def _fill_in(given: ProblemSettings, stations: Stations, key: Key) -> tuple[ProblemSettings, Scaling]:
@@ -124,7 +131,7 @@ def _fill_in(given: ProblemSettings, stations: Stations, key: Key) -> tuple[Prob
             else defaults.choose_bandwidth(scaled, train.targets)
         )
         kernel = kernel.model_copy(update={"bandwidth": [defaults.rounded(width) for width in widths]})
-    gap = 1.0 if classifies else defaults.target_scale(train.targets) / 4
+    gap = defaults.usual_distance(classifies, train.targets)
     tolerance = given.tolerance or Constant(value=defaults.rounded(gap**2 if given.proximity == "squared" else gap))
     chosen = {"kernel": kernel, "loss": loss, "tolerance": tolerance, "scale_inputs": scale, "center_target": center}
     return given.model_copy(update=chosen), scaling

@@ -2,19 +2,17 @@
 
 import json
 import math
-from copy import deepcopy
 from dataclasses import asdict
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from models.arrays import Floats, Ints
 from sim.clock import seconds
 from sim.recording.record import FORMAT, Metric, Record
-from sim.sensors.fleet import Fleet
-from sim.sensors.learner import EXPANSION
-from sim.sensors.model_team import ModelTeam
-from sim.sensors.team import Tally
+from sim.sensors.process import FleetProcess
+from sim.sensors.rounds import COMPLETED, EXCHANGES, UPDATES, Tally
+from sim.settings.warning import warn
 
 _PROFILED_SENSORS = 200
 _PROFILE_POINTS = 150
@@ -24,23 +22,27 @@ _ROWS_SHOWN = 200
 class FleetProbe:
     """Records a fleet's metrics under `prefix`. Means are over the sensors that are running."""
 
-    def __init__(self, fleet: Fleet, prefix: str = "sensors") -> None:
-        self.fleet, self.plan, self.team, self.prefix = fleet, fleet.plan, fleet.team, prefix
+    def __init__(self, fleet: FleetProcess, prefix: str = "sensors") -> None:
+        self.fleet, self.plan, self.model, self.prefix = fleet, fleet.plan, fleet.model, prefix
+        self._nodes = np.array(self.plan.nodes)
+        named = zip(self.plan.stations.sites.names, self.plan.nodes, strict=True)
+        self._diverged = {name: fleet.world.diverged[node] for name, node in named if node in fleet.world.diverged}
         self.score = "test_accuracy" if self.plan.stations.classifies else "test_mse"
 
     def totals(self) -> Tally:
-        return deepcopy(self.team.tally)
+        return Tally._make(values.copy() for values in self.fleet.tally)
 
     def measure(self, earlier: Tally, nodes: dict[str, Floats]) -> dict[str, float]:
-        tally, up = self.team.tally, self.team.up
+        tally, up, updates = self.fleet.tally, self.fleet.up, self.model.model.updates()
         recent = Tally._make(map(np.subtract, tally, earlier))
-        each = {self.score: self._scores(), "model_order": self.team.orders()}
+        each = {self.score: self._scores(), "model_order": self.model.orders()}
         for name, values in each.items():
-            column = nodes.setdefault(name, np.full(len(self.fleet.world.up), np.nan))
-            column[self.plan.nodes] = np.where(up, values, np.nan)
+            if name not in nodes:
+                nodes[name] = np.full(len(self.fleet.world.up), np.nan)
+            nodes[name][self._nodes] = np.where(up, values, np.nan)
         metrics = {
-            "updates": int(tally.updates.sum()),
-            "running": int(up.sum()),
+            "updates": int(tally.counts[UPDATES] if updates is None else updates),
+            "running": int(np.count_nonzero(up)),
             self.score: _mean(each[self.score][up]),
             "model_order_mean": _mean(each["model_order"][up]),
             "violation_max": _worst(tally),
@@ -48,10 +50,12 @@ class FleetProbe:
             "exchange_success": _success(tally),
             "exchange_success_recent": _success(recent),
         }
+        if self.plan.settings.on_divergence == "crash":
+            metrics["diverged"] = sum(tick <= self.fleet.world.clock.now for tick in self._diverged.values())
         return {f"{self.prefix}.{name}": value for name, value in metrics.items()}
 
     def finish(self, record: Record) -> None:
-        stations, problem, tally = self.plan.stations, self.plan.problem, self.team.tally
+        stations, problem, tally = self.plan.stations, self.plan.problem, self.fleet.tally
         record.metrics |= {f"{self.prefix}.{name}": metric for name, metric in self._metrics().items()}
         record.about[self.prefix] = {
             "count": len(self.plan.nodes),
@@ -64,15 +68,26 @@ class FleetProbe:
             "score": f"{self.prefix}.{self.score}",
             "trivial_score": self._trivial_score(),
         }
-        nodes = np.array(self.plan.nodes)
+        if self._diverged:
+            record.about[self.prefix]["diverged"] = {name: seconds(tick) for name, tick in self._diverged.items()}
+            warn(self._divergence_warning())
+        nodes = self._nodes
         edges = {"node": nodes[problem.owner], "neighbour": nodes[problem.neighbour], "tolerance": problem.tolerance}
         violation = tally.excess / np.where(tally.samples, tally.samples, np.nan)
-        record.tables[f"{self.prefix}.edges"] = pd.DataFrame(edges | {"violation": violation})
+        record.add_table(f"{self.prefix}.edges", edges | {"violation": violation})
         shown = np.unique(np.linspace(0, len(nodes) - 1, _PROFILED_SENSORS).round().astype(np.int64))
-        record.tables[f"{self.prefix}.rows"] = self._rows(shown)
+        record.add_table(f"{self.prefix}.rows", *self._rows(shown))
         if self.plan.inputs == 1 and not stations.classifies:
-            record.tables[f"{self.prefix}.profiles"] = self._profiles(shown)
+            record.add_table(f"{self.prefix}.profiles", self._profiles(shown))
         record.files[f"{self.prefix}.models.json"] = self._models()
+
+    def _divergence_warning(self) -> str:
+        first = sorted(self._diverged, key=self._diverged.__getitem__)[:5]
+        times = ", ".join(f"'{name}' at {seconds(self._diverged[name]):g} s" for name in first)
+        return (
+            f"{len(self._diverged):,} of {len(self._nodes):,} sensors diverged, and count as crashed from then on: "
+            f"{times}{', ...' if len(self._diverged) > len(first) else '.'} The scores leave them out."
+        )
 
     def _truth(self, owners: Ints, inputs: Floats, targets: Floats) -> Floats:
         """Targets as they are now, where the data drift."""
@@ -81,9 +96,12 @@ class FleetProbe:
 
     def _scores(self) -> Floats:
         test = self.plan.test
-        predictions = self.team.predict(test.owners, test.inputs)
-        if not (sane := (np.abs(predictions) < 1e100).all(axis=1)).all():
-            raise self.fleet.diverged(test.owners[np.argmin(sane)])
+        predictions = self.model.predict(test.owners, test.inputs)
+        if not np.abs(predictions).max(initial=0) < 1e100:
+            wild = ~(np.abs(predictions) < 1e100).all(axis=1)
+            if (running := test.owners[wild & self.fleet.up[test.owners]]).size:
+                raise self.fleet.diverged(*np.unique(running).tolist())
+            predictions[wild] = np.nan
         if self.plan.stations.classifies:
             return test.means(test.targets[np.arange(len(predictions)), predictions.argmax(axis=1)])
         truth = self._truth(test.owners, self.plan.stations.test.inputs, test.targets)
@@ -98,9 +116,9 @@ class FleetProbe:
 
     def _predict(self, owners: Ints, inputs: Floats) -> Floats:
         scaling = self.plan.scaling
-        return self.team.predict(owners, scaling.inputs(inputs)) + scaling.target_shift
+        return self.model.predict(owners, scaling.inputs(inputs)) + scaling.target_shift
 
-    def _rows(self, sensors: Ints) -> pd.DataFrame:
+    def _rows(self, sensors: Ints) -> list[dict[str, Any]]:
         """Some of each sensor's rows, with the first input and its final prediction. Labels go by their index."""
         stations, parts = self.plan.stations, []
         splits = {"train": stations.train} | ({} if stations.test is stations.train else {"test": stations.test})
@@ -114,10 +132,10 @@ class FleetProbe:
             if stations.classifies:
                 targets, predictions = targets.argmax(axis=1)[:, None], predictions.argmax(axis=1)[:, None]
             table = self._by_output(owners, inputs, target=targets, prediction=predictions)
-            parts.append(table.assign(split=split))
-        return pd.concat(parts, ignore_index=True)
+            parts.append(table | {"split": np.full(len(table["node"]), split)})
+        return parts
 
-    def _profiles(self, sensors: Ints) -> pd.DataFrame:
+    def _profiles(self, sensors: Ints) -> dict[str, Any]:
         seen = np.r_[self.plan.stations.train.inputs[:, 0], self.plan.stations.test.inputs[:, 0]]
         # Half the points are even, and half follow the data, where the function has its detail.
         shares = np.linspace(0, 1, _PROFILE_POINTS // 2)
@@ -125,18 +143,17 @@ class FleetProbe:
         owners, inputs = np.repeat(sensors, len(grid)), np.tile(grid, len(sensors))[:, None]
         return self._by_output(owners, inputs, prediction=self._predict(owners, inputs))
 
-    def _by_output(self, owners: Ints, inputs: Floats, **values: Floats) -> pd.DataFrame:
+    def _by_output(self, owners: Ints, inputs: Floats, **values: Floats) -> dict[str, Any]:
         outputs = values["prediction"].shape[1]
         keys = {
-            "node": np.repeat(np.array(self.plan.nodes)[owners], outputs),
+            "node": np.repeat(self._nodes[owners], outputs),
             "output": np.tile(np.arange(outputs), len(owners)),
             "input": np.repeat(inputs[:, 0], outputs),
         }
-        return pd.DataFrame(keys | {name: column.ravel().astype(float) for name, column in values.items()})
+        return keys | {name: column.ravel().astype(float) for name, column in values.items()}
 
     def _models(self) -> bytes:
-        stations, team = self.plan.stations, self.team
-        form, state = (team.form(), team.saved_state) if isinstance(team, ModelTeam) else (EXPANSION, team.state)
+        stations = self.plan.stations
         saved = {
             "format": FORMAT,
             "learner": self.plan.settings.learner.kind_name,
@@ -144,9 +161,9 @@ class FleetProbe:
             "outputs": stations.output_names,
             "classifies": stations.classifies,
             "kernel": asdict(self.plan.problem.kernel),
-            "form": form,
+            "form": self.model.model.saved_form(),
             "scaling": asdict(self.plan.scaling),
-            "sensors": {name: state(sensor) for sensor, name in enumerate(stations.sites.names)},
+            "sensors": {name: self.model.state(sensor, saved=True) for sensor, name in enumerate(stations.sites.names)},
         }
         return json.dumps(saved, default=np.ndarray.tolist).encode()
 
@@ -162,7 +179,10 @@ class FleetProbe:
             score = Metric("Sensors' accuracy", "share", f"Each sensor's, on {rows}, averaged.", "higher", "error")
         worst = "The worst edge's mean of h − γ over {}. At or below 0, every constraint holds."
         answered = "The share of queries whose reply came in time, over {}."
-        return {
+        diverged = Metric(
+            "Sensors diverged", "sensors", "Those stopped for good because their models diverged.", "lower"
+        )
+        return ({"diverged": diverged} if self.plan.settings.on_divergence == "crash" else {}) | {
             self.score: score,
             "updates": Metric("Updates", "samples", "Samples learned from, over all sensors."),
             "running": Metric("Sensors running", "sensors"),
@@ -180,7 +200,7 @@ class FleetProbe:
 
 def _mean(values: Floats) -> float:
     known = values[~np.isnan(values)]
-    return float(known.mean()) if len(known) else math.nan
+    return float(known.sum() / len(known)) if len(known) else math.nan
 
 
 def _worst(tally: Tally) -> float:
@@ -189,4 +209,4 @@ def _worst(tally: Tally) -> float:
 
 
 def _success(tally: Tally) -> float:
-    return float(tally.completed.sum() / tally.exchanges.sum()) if tally.exchanges.any() else math.nan
+    return float(tally.counts[COMPLETED] / tally.counts[EXCHANGES]) if tally.counts[EXCHANGES] else math.nan

@@ -103,6 +103,7 @@ class Tolerance(Kind):
     """The base of the ways to set γ, how far neighbours may differ."""
 
     family: ClassVar[str] = "tolerance"
+    _methods: ClassVar[tuple[str, ...]] = ("of_edges",)
     home: ClassVar[str] = __name__
     number_means: ClassVar[tuple[str, str] | None] = ("constant", "value")
 

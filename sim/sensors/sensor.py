@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from sim.clock import seconds
-
-if TYPE_CHECKING:
-    from sim.sensors.model_team import ModelTeam
+from sim.sensors.mail import Mail
 
 
 class Sensor:
@@ -21,34 +19,34 @@ class Sensor:
     `kernel`, `loss`, `regularization` and `squared_proximity` are the problem's.
     """
 
-    def __init__(self, team: "ModelTeam", index: int) -> None:
-        plan, problem, edges = team.plan, team.plan.problem, team.plan.problem.edges(index)
-        self.index, self.name, self.count, self.names = index, team.names[index], len(team.names), team.names
+    def __init__(self, mail: Mail, names: tuple[str, ...], index: int) -> None:
+        plan, problem, edges = mail.plan, mail.problem, mail.problem.edges(index)
+        self.index, self.name, self.count, self.names = index, names[index], len(names), names
         tolerances = zip(problem.neighbour[edges].tolist(), problem.tolerance[edges].tolist(), strict=True)
         self.neighbours: Mapping[int, float] = MappingProxyType(dict(tolerances))
         self.inputs, self.outputs = plan.inputs, plan.outputs
         self.kernel, self.loss = problem.kernel, problem.loss
         self.regularization, self.squared_proximity = problem.regularization, problem.squared_proximity
-        self._team, self._links, self._phase = team, team.links[edges], int(plan.stream.phases[index])
+        self._mail, self._phase = mail, int(plan.stream.phases[index])
 
     @property
     def time(self) -> float:
         """Simulated seconds since the start."""
-        return seconds(self._team.now)
+        return seconds(self._mail.now)
 
     @property
     def round(self) -> int:
         """The number of this sensor's latest round, from 0. Rounds pass while it is down or has no sample, too."""
-        return max(0, (self._team.now - self._phase) // self._team.plan.stream.period)
+        return max(0, (self._mail.now - self._phase) // self._mail.plan.stream.period)
 
     @cached_property
     def random(self) -> np.random.Generator:
         """This sensor's own seeded draws."""
-        return self._team.world.randomness.generator("learner", self.name)
+        return self._mail.world.randomness.generator("learner", self.name)
 
     def shared_random(self) -> np.random.Generator:
         """A fresh generator that gives every sensor the same draws, as a seed agreed beforehand would."""
-        return self._team.world.randomness.generator("learners' shared seed")
+        return self._mail.world.randomness.generator("learners' shared seed")
 
     def send(self, receiver: int, payload: Any) -> None:
         """Send a copy of `payload` to any sensor, hop by hop.
@@ -57,18 +55,11 @@ class Sensor:
         """
         if receiver not in range(self.count):
             raise ValueError(f"there is no sensor {receiver!r}: they go by index, from 0 to {self.count - 1}")
-        nodes = self._team.plan.nodes
-        self._team.transport.send(nodes[self.index], nodes[receiver], self._team.topic, *self._packed(payload))
+        self._mail.send(self.index, receiver, *frozen_copy(payload))
 
     def broadcast(self, payload: Any) -> None:
         """Send a copy of `payload` to each neighbour, as a packet for each."""
-        node = self._team.plan.nodes[self.index]
-        self._team.transport.broadcast(node, self._links, self._team.topic, *self._packed(payload))
-
-    def _packed(self, payload: Any) -> tuple[Any, int]:
-        if self._team.answering is not None:
-            raise RuntimeError("answer() may not send: it runs lazily, later than the query's arrival")
-        return frozen_copy(payload)
+        self._mail.broadcast(self.index, *frozen_copy(payload))
 
 
 def frozen_copy(payload: Any) -> tuple[Any, int]:

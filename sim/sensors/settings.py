@@ -26,6 +26,8 @@ class FleetSettings(Settings):
     """What is to be learned."""
     learner: Annotated[Learner, AnyKind()] = Field(default_factory=lambda: Learner.parse({}))
     """How."""
+    on_divergence: Literal["stop", "crash"] = "stop"
+    """When a sensor's model diverges: whether the run stops, or that sensor crashes for good and the rest go on."""
 
     @model_validator(mode="after")
     def _rounds_do_not_overlap(self) -> Self:

@@ -1,10 +1,11 @@
-"""The one way to extend Shoal: a `kind:` names a class, and the other keys beside it are that class's settings."""
+"""A `kind:` names a class, and the other keys beside it are that class's settings."""
 
 import hashlib
 import importlib
 import pkgutil
 import sys
 import traceback
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any, ClassVar, Self
@@ -30,6 +31,7 @@ class Kind(Settings):
     default_kind: ClassVar[str | None] = None
     number_means: ClassVar[tuple[str, str] | None] = None  # the kind and the key that a bare number stands for
     kind: ClassVar[str]
+    _methods: ClassVar[tuple[str, ...]] = ()  # a user's kind writes one of these; with none, users can add no kind
 
     _named: str | None = PrivateAttr(default=None)
 
@@ -42,6 +44,7 @@ class Kind(Settings):
         return {"kind": value} if isinstance(value, str) else value
 
     @classmethod
+    @cache
     def built_in(cls) -> dict[str, type[Self]]:
         """The family's own kinds, by name."""
         home = importlib.import_module(cls.home)
@@ -76,13 +79,23 @@ class Kind(Settings):
             except Exception as error:
                 raise ValueError(_load_failure(installed[name].value, error)) from None
         if not (isinstance(found, type) and issubclass(found, cls)):
+            if not cls._methods:
+                choices = ", ".join(cls.built_in())
+                raise ValueError(f"Kinds of {cls.family} cannot be added from outside. Choose from: {choices}.")
             raise ValueError(f"'{name}' is not a {cls.family}: it must be a subclass of sim.{cls.__name__}.")
+        return cls._complete(found)
+
+    @classmethod
+    def _complete(cls, found: type[Self]) -> type[Self]:
+        if cls._methods and all(getattr(found, method) is getattr(cls, method) for method in cls._methods):
+            raise ValueError(f"{found.__name__} needs a method {'() or '.join(cls._methods)}().")
         return found
 
     @classmethod
     def parse(cls, value: object) -> Self:
         """The kind, with its settings, that a scenario's value stands for."""
         if isinstance(value, cls):
+            cls._complete(type(value))
             return value
         settings = cls.expand(value)
         if not isinstance(settings, dict):

@@ -4,6 +4,7 @@ import numpy as np
 
 import sim
 from models.kernel import Expansion
+from models.kernel.features import draw_features
 
 
 class Pushing(sim.Learner):
@@ -70,3 +71,37 @@ class AskingModel(sim.Model):
 
     def state(self):
         return {"points": self.f.points, "weights": self.f.weights}
+
+
+class PlainGossip(sim.Learner):
+    def create(self, sensor):
+        return PlainGossipModel(sensor)
+
+
+class PlainGossipModel(sim.Model):
+    def __init__(self, sensor):
+        self.sensor, self.heard = sensor, {}
+        self.features = draw_features(sensor.kernel, sensor.inputs, 8, sensor.shared_random())
+        self.weights = np.zeros(8)
+
+    def predict(self, inputs):
+        return self.features(inputs) @ self.weights
+
+    def receive(self, sender, payload):
+        self.heard[sender] = payload
+
+    def update(self, sample, replies):
+        degree, features = len(self.sensor.neighbours), self.features(sample.x)
+        mixed = self.weights + sum((w - self.weights) / (1 + max(degree, d)) for w, d in self.heard.values())
+        gradient = 2 * (features @ mixed - sample.y) * features + self.sensor.regularization * mixed
+        self.weights, self.heard = mixed - 0.1 * gradient, {}
+        self.sensor.broadcast((self.weights, degree))
+
+    def order(self):
+        return 8
+
+    def state(self):
+        return {"weights": self.weights}
+
+    def adopt(self, state):
+        self.weights = state["weights"]

@@ -61,7 +61,7 @@ class PacketNetwork:
         return +self.counts + Counter(in_flight=len(self.open))
 
     def live(self, node):
-        for outage in self.timetable.outages(node):
+        for outage in self.timetable.lives.outages(node):
             yield self.at(outage.start, FAULT)
             self.up[node], self.went_down[node] = False, self.now
             self.crash.pop(node, self.env.event()).succeed()
@@ -125,7 +125,7 @@ class PacketNetwork:
             if crash.triggered:
                 return self.close(packet, "node_down")
             arrival = max(start + 1, self.now + flight)
-            unheard = any(o.start <= arrival < o.end for o in self.timetable.outages(int(link["target"])))
+            unheard = any(o.start <= arrival < o.end for o in self.timetable.lives.outages(int(link["target"])))
             if attempt == link["retries"] or not (cause or unheard):
                 return self.close(packet, cause) if cause else self.env.process(arrive(arrival))
             start = self.now + int(link["retry_after"])
@@ -138,11 +138,11 @@ class PacketNetwork:
         return self.wiring.lengths(self.now // self.wiring.tracks.step)[number]
 
     def cut(self, number):
-        causes = [cause for start, end, cause in self.timetable._cuts.get(number, []) if start <= self.now < end]
+        causes = [cause for start, end, cause in self.timetable.cuts.spans.get(number, []) if start <= self.now < end]
         return Fate(min(causes)).name.lower() if causes else None
 
     def traced_loss(self, number):
-        ticks, losses = self.timetable._traced.get(number, ([0], [0]))
+        ticks, losses = self.timetable.cuts.traced.get(number, ([0], [0]))
         return [losses[0], *(loss for tick, loss in zip(ticks, losses, strict=True) if tick <= self.now)][-1]
 
     def channel(self, number, size, key):

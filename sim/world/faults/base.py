@@ -18,6 +18,7 @@ class Fault(Kind):
     """The base of faults. One holds from `at` up to, not including, `until`."""
 
     family: ClassVar[str] = "fault"
+    _methods: ClassVar[tuple[str, ...]] = ("schedule",)
     home: ClassVar[str] = "sim.world.faults"
 
     name: Name | None = None

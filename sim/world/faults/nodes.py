@@ -68,7 +68,7 @@ class Churn(Stoppage):
         nodes = self.struck(timetable) if self.named else everyone
         start, end = self.span
         horizon, cycle = min(end, layout.end), self.mean_up + self.mean_down
-        timetable.reserve(2 * len(nodes) * seconds(horizon - start) / cycle)
+        timetable.cuts.reserve(2 * len(nodes) * seconds(horizon - start) / cycle)
         for node in nodes:
             draws = layout.randomness.generator("churn", layout.nodes[node].name, self.at, self.mean_up, self.mean_down)
             now, down = start, draws.random() < self.mean_down / cycle

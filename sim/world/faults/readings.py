@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class ReadingFault(NodeFault):
     """The base of faults that distort a sensor's readings of the target."""
 
+    holds: ClassVar[bool] = False  # whether it replaces the readings, and does not add to them
+
     def distort(self, readings: Floats, elapsed: Floats, last_good: Callable[[], Floats]) -> Floats:
         """What the sensor reads in place of `readings`, taken `elapsed` seconds into the fault."""
         raise NotImplementedError
@@ -32,13 +34,14 @@ class ReadingFault(NodeFault):
                 raise InputError(f"'{node.name}' is a {node.role}, and only a sensor takes readings.")
             if self.needs_numbers() and number in timetable.wiring.layout.label_readers:
                 raise InputError(f"'{node.name}' reads labels, which can stick but cannot take a number.")
-            timetable.reading_faults.setdefault(number, []).append(self)
+            timetable.distort(number, self)
 
 
 class Stuck(ReadingFault):
     """A sensor reports the same reading over and over."""
 
     kind: ClassVar[str] = "stuck"
+    holds: ClassVar[bool] = True
     value: Number | None = None
     """That reading, in the target's units. By default, the last one before the fault."""
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from models.kernel import Kernel
-from models.kernel.features import count_features, draw_features, metropolis_mean
+from models.kernel.features import count_features, draw_features, metropolis_means
 
 POINTS = np.random.default_rng(0).normal(0, 1, (12, 2))
 
@@ -28,4 +28,5 @@ def test_products_of_features_give_the_kernel(kernel, error):
 @given(st.lists(st.integers(1, 50), max_size=6))
 def test_silent_neighbours_do_not_shrink_an_agreed_model(degrees):
     own = np.array([3.0, -1.0])
-    assert metropolis_mean(own, 6, np.tile(own, (len(degrees), 1)), np.array(degrees)) == pytest.approx(own)
+    heard, receivers = np.tile(own, (len(degrees), 1)), np.zeros(len(degrees), dtype=int)
+    assert metropolis_means(own[None], np.array([6]), receivers, heard, np.array(degrees))[0] == pytest.approx(own)

@@ -1,10 +1,14 @@
 """The policy agent at awkward times. `coalition` says when its votes close and its policies enter service."""
 
+from contextlib import contextmanager
+from unittest.mock import patch
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from models.fastlas import Embedded, LearningError
+from sim.network.transport import Transport
 from tests.coalitions import coalition, party, requests_of
 from tests.running import record
 
@@ -172,15 +176,32 @@ FAULTS = st.builds(
 )
 
 
+@contextmanager
+def spy(name):
+    """The times at which a method of the transport is called."""
+    times, method = [], getattr(Transport, name)
+
+    def noted(transport, *arguments, **options):
+        times.append(transport.clock.now / 1e9)
+        method(transport, *arguments, **options)
+
+    with patch.object(Transport, name, noted):
+        yield times
+
+
 @pytest.mark.slow
 @settings(max_examples=12)
 @given(st.lists(FAULTS, max_size=4), st.sampled_from([0, 0.3]), st.sampled_from([0.05, 1.5]))
 def test_every_request_is_settled_once_whatever_fails(faults, loss, jitter):
     scenario = coalition(*faults, policy={"retrain": {"batch": 40}}, duration=60, requests={"arrivals": "poisson"})
-    run = record(scenario, {"network.link.loss": loss, "network.link.jitter": jitter})
+    with spy("send") as sent, spy("_arrive") as arrived:
+        run = record(scenario, {"network.link.loss": loss, "network.link.jitter": jitter})
     summary, requests = run.summary, requests_of(run)
     assert requests["request"].tolist() == list(range(summary["coalition.requests"]))
     assert summary["coalition.accuracy"] == pytest.approx(requests["correct"].mean())
     assert summary["coalition.offline_requests"] == (requests["replies"] == 0).sum()
     assert requests[requests["version"] > 0]["answer"].notna().all()
-    assert summary["network.sent"] == sum(summary[f"network.{fate}"] for fate in ("delivered", "lost", "in_flight"))
+    # Each message takes one hop, and one that is handed over at the last tick is not sent.
+    assert summary["network.sent"] == sum(time < 60 for time in sent)
+    assert summary["network.delivered"] == len(arrived)
+    assert summary["network.in_flight"] <= sum(60 - 0.1 - jitter < time < 60 for time in sent)

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from sim.world.timetable import Outage
+from sim.world.lives import Outage
+from tests.reference.network import END
+from tests.reference.sensors import KernelSensors
 from tests.running import plan, record, small
 from tests.strategies import faults, scenarios
 
@@ -20,11 +22,16 @@ def model(result, sensor):
 
 @given(scenarios({"kind": "two_sided"}))
 def test_any_timeline_ends_conserves_packets_and_repeats(scenario):
+    # Measurements fall between the ticks at which packets are handed over.
+    scenario["record"] = {"every": 0.370000001}
     result = record(scenario)
-    series = {name.removeprefix("network."): np.array(values) for name, (_, values) in result.series.items()}
-    assert (series["sent"] == series["delivered"] + series["lost"] + series["in_flight"]).all()
-    assert (series["in_flight"] >= 0).all()
-    assert (series["lost"] == sum(values for name, values in series.items() if "by_cause" in name)).all()
+    reference, open_packets = KernelSensors(plan(scenario)), []
+    for time in result.series["network.in_flight"][0][:-1]:
+        reference.net.at(round(time * SECOND), END).callbacks.append(
+            lambda _: open_packets.append(len(reference.net.open))
+        )
+    at_the_end = reference.net.run()["in_flight"]
+    assert result.series["network.in_flight"][1][1:] == [*open_packets[1:], at_the_end]
     assert result.tables["links"].sent.sum() == result.summary["network.sent"]
     again = record(plan(scenario).scenario.written(), {"record.every": 0.3})
     assert json.dumps(again.summary) == json.dumps(result.summary)
@@ -35,8 +42,8 @@ def test_adding_a_fault_leaves_the_data_and_the_other_outages(fault):
     before, after = plan(small(network=LOSSY, faults=[CHURN])), plan(small(network=LOSSY, faults=[fault, CHURN]))
     assert (before.timetable.wiring.records == after.timetable.wiring.records).all()
     np.testing.assert_array_equal(*(p.parts[0].fleet.stream.block(0, 40, {}).targets for p in (before, after)))
-    for node, stops in before.timetable._stops.items():
-        assert set(stops) <= set(after.timetable._stops[node])
+    for node, stops in before.timetable.lives.stops.items():
+        assert set(stops) <= set(after.timetable.lives.stops[node])
 
 
 def test_a_fault_on_one_link_leaves_every_other_links_packets_alone():
@@ -64,12 +71,12 @@ def test_overlapping_outages_merge_and_lose_state_if_any_does():
         {"kind": "join", "node": 1, "at": 7},
     ]
     timetable = plan(small(faults=timeline)).timetable
-    assert timetable.outages(0) == [Outage(5 * SECOND, 20 * SECOND, True, True), Outage(30 * SECOND, NEVER)]
-    assert [(spell.start, spell.end) for spell in timetable.absences(0)] == [
+    assert timetable.lives.outages(0) == [Outage(5 * SECOND, 20 * SECOND, True, True), Outage(30 * SECOND, NEVER)]
+    assert [(spell.start, spell.end) for spell in timetable.lives.absences(0)] == [
         (10 * SECOND, 20 * SECOND),
         (30 * SECOND, NEVER),
     ]
-    assert timetable.outages(1) == [Outage(0, 7 * SECOND)]
+    assert timetable.lives.outages(1) == [Outage(0, 7 * SECOND)]
 
 
 def test_one_fault_ending_does_not_heal_another():
@@ -148,7 +155,7 @@ def test_a_faulty_instrument_changes_only_its_own_readings_in_the_targets_units(
 def test_comings_and_goings_that_touch_or_overlap(spells, away):
     timeline = [{"kind": kind, "node": 0, "at": at, "until": until} for kind, at, until in spells]
     expected = [Outage(start * SECOND, NEVER if end is None else end * SECOND) for start, end in away]
-    assert plan(small(faults=timeline)).timetable.outages(0) == expected
+    assert plan(small(faults=timeline)).timetable.lives.outages(0) == expected
 
 
 @pytest.mark.parametrize(
@@ -162,3 +169,57 @@ def test_comings_and_goings_that_touch_or_overlap(spells, away):
 def test_a_faults_edge_at_the_very_end_changes_nothing(fault, same):
     first, second = (record(small(faults=[fault | {"nodes": [0, 1]} | change])).summary for change in ({}, same))
     assert first == second
+
+
+def readings(timeline, **sections):
+    """What sensor 1 reports in each round, less the truth."""
+    planned = plan(small(faults=[fault | {"node": 1} for fault in timeline], **sections))
+    stream = planned.parts[0].fleet.stream
+    return [stream.block(0, 40, broken).targets[1, :, 0] for broken in ({}, planned.timetable.reading_faults)]
+
+
+DRIFT, STUCK = {"kind": "sensor_drift", "by": 1}, {"kind": "stuck", "at": 20, "until": 30}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("other", "held"),
+    [
+        (DRIFT, lambda good: good[19] + 19),
+        (DRIFT | {"until": 20}, lambda good: good[19] + 19),
+        (DRIFT | {"until": 19}, lambda good: good[19]),
+        (DRIFT | {"at": 25}, lambda good: good[19]),
+        ({"kind": "stuck", "at": 10, "until": 20}, lambda good: good[9]),
+        ({"kind": "stuck", "at": 10}, lambda good: good[9]),
+    ],
+)
+def test_a_stuck_sensor_repeats_what_it_last_reported_in_whatever_order_faults_are_listed(other, held, order):
+    good, read = readings([other, STUCK][::order])
+    assert read[20:30] == pytest.approx(np.full(10, held(good)))
+    assert read[19] == pytest.approx(read[20])
+
+
+def test_a_sensor_with_rare_rows_sticks_at_the_drift_of_its_last_row(tmp_path):
+    rows = [f"{station},{time},0.5,10" for station in "01" for time in range(0, 40, 7)]
+    (tmp_path / "rows.csv").write_text("\n".join(["station,time,depth,value", *rows]))
+    data = {"station": "station", "time": "time", "order": "time", "inputs": "depth", "target": "value"}
+    good, read = readings([DRIFT, STUCK], data=data | {"source": tmp_path / "rows.csv"})
+    assert (read - good)[[14, 21, 28, 35]].tolist() == [14, 14, 14, 35]
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"kind": "crash", "node": "sensors", "state": "lost", "at": 30, "until": 30},
+        {"kind": "crash", "node": 1, "at": 30, "until": 30 + 1e-12},
+        {"kind": "leave", "node": 1, "at": 30, "until": 30},
+        {"kind": "blackout", "at": 30, "until": 30},
+        {"kind": "stuck", "node": 1, "at": 30, "until": 30},
+        {"kind": "churn", "mean_up": "10 days", "mean_down": 1, "at": 30, "until": 31},
+        {"kind": "partition", "sides": ["sensors"], "at": 30, "until": 35},
+    ],
+)
+def test_a_fault_that_does_nothing_is_warned_of_and_not_recovered_from(fault):
+    result = record(small(faults=[fault | {"name": "idle"}, {"kind": "blackout", "at": 5, "until": 5.001}]))
+    assert ["'idle'" in warning for warning in result.about["warnings"]] == [True]
+    assert result.tables["faults"]["label"].tolist() == ["blackout"]

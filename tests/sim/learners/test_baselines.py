@@ -2,13 +2,14 @@ import json
 
 import numpy as np
 import pytest
+from hypothesis import given
 
 import sim
 from models.kernel.features import Fourier
-from sim.learners.averaging import AveragingLearner
-from sim.sensors.model_team import ModelTeam
 from sim.settings.errors import Diverged, InputError
+from tests.reference.learners import PlainGossip
 from tests.running import plan, record, small
+from tests.strategies import scenarios
 
 BASELINES = ["gossip", "fedavg", "krls", {"kind": "central", "return_every": 5}]
 # A line of five sensors, so that the middle one is the hub and the others are 1, 1, 2 and 2 hops from it.
@@ -102,13 +103,11 @@ def test_a_sensor_that_restarts_from_zero_does_not_drag_the_federated_average():
     assert crashed == pytest.approx(steady, rel=0.01)
 
 
-@pytest.mark.parametrize("clocks", ["in_step", "out_of_step"])
-def test_the_recorders_quick_path_for_features_changes_no_figure(clocks, monkeypatch):
-    scenario = small(faults=[{"kind": "crash", "node": "1", "at": 5, "until": 9}])
-    changes = {"sensors.learner": "gossip", "sensors.clocks": clocks, "network.link.loss": 0.2}
-    quick = record(scenario, changes).summary
-    monkeypatch.setattr(AveragingLearner, "_team", lambda self, plan, world: ModelTeam(plan, world))
-    assert record(scenario, changes).summary == pytest.approx(quick, rel=1e-9, nan_ok=True)
+@given(scenarios({"kind": "gossip", "step": 0.1, "features": 8}))
+def test_gossip_in_batches_equals_gossip_with_a_model_for_each_sensor_and_an_event_for_each_packet(scenario):
+    scenario["data"]["synthetic"]["test_rows"] = 20
+    plain = record(scenario, {"sensors.learner": PlainGossip()}).summary
+    assert record(scenario).summary == pytest.approx(plain, rel=1e-9, nan_ok=True)
 
 
 @pytest.mark.parametrize("kind", ["gossip", "fedavg", "central"])

@@ -31,7 +31,7 @@ def assert_kernel_learners_agree(scenario):
     assert packets(result) == reference.net.run()
     grid, kernel = np.linspace(0, 1, 9)[:, None], reference.problem.kernel
     for i, model in enumerate(saved_models(result)):
-        values = kernel(grid, model["points"]) @ model["weights"] if model["points"] else 0 * grid
+        values = kernel(grid, model["points"]) @ model["weights"] if model.get("points") else 0 * grid
         np.testing.assert_allclose(values, reference.models[i].predict(grid), atol=1e-7)
     worst = max(map(np.mean, reference.excess.values()), default=np.nan)
     assert result.summary["sensors.violation_max"] == pytest.approx(worst, abs=1e-7, nan_ok=True)
@@ -41,7 +41,7 @@ def assert_push_agrees(scenario):
     planned = plan(scenario)
     result, reference = simulate(planned), PushSensors(planned)
     assert packets(result) == reference.net.run()
-    assert [model["value"][0] for model in saved_models(result)] == list(reference.value.values())
+    assert [model.get("value", [0])[0] for model in saved_models(result)] == list(reference.value.values())
 
 
 def kernel_scenarios(failing):

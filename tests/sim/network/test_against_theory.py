@@ -127,7 +127,7 @@ def test_a_queue_is_m_d_1_k(load, queue):
 def test_churn_has_its_availability_and_mean_spells_from_the_start():
     faults = [{"kind": "churn", "mean_up": 30, "mean_down": 10}]
     timetable = plan(small(duration=2000, data={"synthetic": {"nodes": 400, "rows": 2}}, faults=faults)).timetable
-    outages = [timetable.outages(node) for node in range(400)]
+    outages = [timetable.lives.outages(node) for node in range(400)]
     assert_share([own[0].start == 0 for own in outages], 0.25)
     spells = np.array([min(outage.end / SECOND, 2000) - outage.start / SECOND for own in outages for outage in own])
     assert spells.sum() / (400 * 2000) == pytest.approx(0.25, abs=0.008)

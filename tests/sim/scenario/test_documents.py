@@ -135,5 +135,5 @@ def test_names_that_look_like_numbers_are_never_respelt(tmp_path):
     base = "duration: 5\ndata: {synthetic: {}}\nsensors: {}\nnetwork: {positions: at.csv}\n"
     (tmp_path / "s.yaml").write_text(base + "faults: [{kind: crash, nodes: [1_2, 007, '1.10']}]")
     timetable = plan(tmp_path / "s.yaml").timetable
-    assert [node for node in range(5) if timetable.outages(node)] == [0, 2, 4]
+    assert [node for node in range(5) if timetable.lives.outages(node)] == [0, 2, 4]
     assert "Put it in quotes" in shoal("check", tmp_path / "s.yaml", "--set", "faults.0.nodes=1.10").err

@@ -72,10 +72,8 @@ def pop(agenda: Agenda, owner: int) -> int:
     return entry
 
 
-@inlined
-def count_due(agenda: Agenda, owner: int, now: int) -> int:
-    """How many entries are due by `now`."""
-    count, entry = 0, agenda.head[owner]
-    while entry != NONE and agenda.due[entry] <= now:
-        count, entry = count + 1, agenda.next[entry]
-    return count
+def clear(agenda: Agenda, owner: int) -> None:
+    """Remove all of an owner's entries."""
+    while (entry := agenda.head[owner]) != NONE:
+        agenda.head[owner], agenda.next[entry] = agenda.next[entry], agenda.spare[0]
+        agenda.spare[:] = entry, agenda.spare[1] + 1

@@ -1,0 +1,99 @@
+"""Three changes to how Numba compiles and caches. They reach below its public interface, so they stand together.
+
+Numba optimises every function and turns it into machine code, and does both again in each caller, and in each
+caller's caller. Here a function that only compiled code calls stays as it is until a whole program is linked.
+"""
+
+import logging
+import sys
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numba
+from numba import _dynfunc
+from numba.core import caching, codegen, compiler
+from numba.core.runtime import rtsys
+
+
+class _Piece(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that is only ever linked into a program."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self.codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Program(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """Code that Python calls. Its pieces are private to it, so the optimiser may drop the arguments they ignore."""
+
+    _optimize_functions = _Piece._optimize_functions
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage.name == "linkonce_odr":
+                function.linkage = "internal"
+        super()._optimize_final_module()
+
+
+class PieceCompiler(compiler.Compiler):  # type: ignore[misc]
+    """Compiles a function for other compiled functions to call."""
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Piece(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.flags.no_compile = True
+        result = super().compile_extra(function)
+        # Numba files a compiled function under its entry point for Python, which a piece has only in name.
+        entry = _dynfunc.make_function(sys.modules[__name__], function.__name__, "", 0, result.environment, ())
+        self.state.targetctx.insert_user_function(entry, result.fndesc, [result.library])
+        return result._replace(entry_point=entry)
+
+
+class ProgramCompiler(compiler.Compiler):  # type: ignore[misc]
+    """Compiles a function for Python to call."""
+
+    def compile_extra(self, function: Any) -> Any:
+        _explain_the_wait()
+        self.state.library = _Program(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
+@cache
+def _explain_the_wait() -> None:
+    logging.getLogger("models").warning("Compiling Shoal for this machine. That is done once, and takes up to 20 s.")
+
+
+class Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Machine code in `folder`. A file that cannot be read or written costs only a compilation.
+
+    Raises RuntimeError if no folder can be written.
+    """
+
+    def __init__(self, function: Any, folder: str) -> None:
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, folder
+        try:
+            super().__init__(function)
+        finally:
+            numba.config.CACHE_DIR = users_folder
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first import all that it can compile, which takes longer than most runs.
+        rtsys.initialize(context)
+        try:
+            loaded = self._load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            with suppress(OSError):
+                self.flush()
+            return None
+        # Two processes that compile at once can file different signatures under one name.
+        return loaded if loaded and loaded.signature.args == tuple(signature) else None
+
+    def save_overload(self, signature: Any, result: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(signature, result)

@@ -1,0 +1,115 @@
+"""The baseline that averages models at a server."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from sim.learners.features import FeatureLearner, FeatureModels
+from sim.learners.hub import choose_hub
+from sim.sensors.fleet import Fleet
+from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.sensors.learner import Calibration
+from sim.settings.base import Name
+from sim.settings.units import Count
+
+
+class FedAvg(FeatureLearner):
+    """Federated averaging: sensors learn alone for some rounds, and then a server averages their models."""
+
+    kind: ClassVar[str] = "fedavg"
+    server: Name | None = None
+    """The sensor that averages. By default, the one with the fewest hops to the others."""
+    local_rounds: Count = 5
+    """The rounds from one average to the next."""
+    remember: Count = 10
+    """In how many averages a model counts if no newer one arrives. With 1, badly linked sensors count for less."""
+
+    def create_fleet_model(self, fleet: Fleet) -> FleetModel:
+        return FedAvgModels(fleet, self)
+
+    def with_defaults(self, calibration: Calibration) -> Self:
+        server = choose_hub(calibration, self.server, "server")
+        return super().with_defaults(calibration).model_copy(update={"server": server})
+
+
+@dataclass
+class _Client:
+    epoch: int = 0
+    uploads_since: int = 0
+    average: Floats | None = None  # the last that was received
+    uploaded: Floats | None = None
+
+
+class FedAvgModels(FeatureModels):
+    """Each sensor uploads its weights at the end of each epoch of `local_rounds` rounds, and goes on learning.
+
+    The server is a client too. It averages once an epoch: when all models have come, or else at its next update.
+    """
+
+    def __init__(self, fleet: Fleet, learner: FedAvg) -> None:
+        super().__init__(fleet, learner)
+        self._learner, self._server = learner, fleet.sensors[fleet.names.index(str(learner.server))]
+        self._clients = [_Client() for _ in range(fleet.count)]
+        self._forget_uploads()
+
+    def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
+        round, length = self.fleet.sensors[sensors[0]].round, self._learner.local_rounds
+        if self._server.index in sensors:
+            self._average(round // length)
+        self.descend(sensors, samples)
+        for sensor in sensors.tolist():
+            if (epoch := (round + 1) // length) > self._clients[sensor].epoch:
+                self._upload(sensor, epoch)
+
+    def receive(self, sensor: int, sender: int, payload: Any) -> None:
+        if sensor != self._server.index:
+            self._take_average(sensor, payload)
+            return
+        _, epoch, _ = payload
+        # A server with no samples of its own has no updates, and learns from uploads that an epoch is over.
+        self._average(epoch - 1)
+        self._uploads[sender] = payload
+        if epoch > self._averaged:
+            self._arrived.add(sender)
+        if len(self._arrived) == self.fleet.count:
+            self._average(epoch)
+
+    def reset(self, sensor: int) -> None:
+        super().reset(sensor)
+        self._clients[sensor] = _Client()
+        if sensor == self._server.index:
+            self._forget_uploads()
+
+    def _forget_uploads(self) -> None:
+        self._uploads: dict[int, tuple[Floats, int, int]] = {}
+        self._arrived: set[int] = set()
+        self._averaged = self._server.round // self._learner.local_rounds
+
+    def _upload(self, sensor: int, epoch: int) -> None:
+        client, weights = self._clients[sensor], self.weights[sensor].copy()
+        client.epoch, client.uploaded, client.uploads_since = epoch, weights, client.uploads_since + 1
+        if client.average is not None:
+            # One epoch's progress, however many averages were missed, or badly linked sensors would count for more.
+            weights = client.average + (weights - client.average) / client.uploads_since
+        self.fleet.sensors[sensor].send(self._server.index, (weights, epoch, int(client.average is not None)))
+
+    def _take_average(self, sensor: int, average: Floats) -> None:
+        client = self._clients[sensor]
+        # What was learned since the upload is not in the average, and is kept.
+        self.weights[sensor] = average + (0.0 if client.uploaded is None else self.weights[sensor] - client.uploaded)
+        client.uploaded, client.average, client.uploads_since = average, average, 0
+
+    def _average(self, epoch: int) -> None:
+        if epoch <= self._averaged:
+            return
+        self._averaged, self._arrived = epoch, set()
+        recent = [upload for upload in self._uploads.values() if upload[1] > epoch - self._learner.remember]
+        # A sensor that has just lost its state would drag the average towards zero.
+        if informed := [upload for upload in recent if upload[2]] or recent:
+            mean = np.mean([weights for weights, _, _ in informed], axis=0)
+            self._take_average(self._server.index, mean)
+            for client in range(self.fleet.count):
+                if client != self._server.index:
+                    self._server.send(client, mean)

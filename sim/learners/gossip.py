@@ -1,0 +1,41 @@
+"""The baseline that averages models among neighbours."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from models.arrays import Ints
+from models.kernel.features import metropolis_means
+from sim.learners.features import FeatureLearner, FeatureModels
+from sim.sensors.fleet import Fleet
+from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.settings.units import Count
+
+
+class Gossip(FeatureLearner):
+    """Each sensor averages its model with those that its neighbours broadcast, then steps on its own sample."""
+
+    kind: ClassVar[str] = "gossip"
+    share_every: Count = 1
+    """Broadcast only in every so many rounds."""
+
+    def create_fleet_model(self, fleet: Fleet) -> FleetModel:
+        return GossipModels(fleet, self)
+
+
+class GossipModels(FeatureModels):
+    """A packet holds the sender's weights and then its degree. Each is used once, at the next update."""
+
+    def __init__(self, fleet: Fleet, learner: Gossip) -> None:
+        super().__init__(fleet, learner)
+        self._share_every = learner.share_every
+
+    def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
+        flat, degrees = self.weights.reshape(self.fleet.count, -1), self.fleet.problem.degrees[sensors]
+        receivers, _, heard = self.fleet.collect(sensors)
+        if len(heard):
+            places = sensors.searchsorted(receivers)
+            flat[sensors] = metropolis_means(flat[sensors], degrees, places, heard[:, :-1], heard[:, -1])
+        self.descend(sensors, samples)
+        if self._share_every == 1 or int(self.fleet.rounds(sensors)[0]) % self._share_every == 0:
+            self.fleet.share(sensors, np.concatenate((flat[sensors], degrees[:, None]), axis=1))

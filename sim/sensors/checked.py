@@ -1,0 +1,86 @@
+"""The one door to a fleet's model."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from models.arrays import Floats, Ints
+from sim.sensors import contract
+from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.sensors.mail import Mail
+from sim.sensors.separate import SeparateModels
+from sim.settings.plugins import broken
+
+
+class CheckedModel:
+    """Before a sensor's model is touched, it answers the queries that have reached it. What it returns is checked."""
+
+    def __init__(self, model: FleetModel, mail: Mail) -> None:
+        self.model, self._mail = model, mail
+        self._count, self._outputs = len(mail.plan.nodes), mail.plan.outputs
+        self._reply_sizes: dict[int, int] = {}
+        mail.answer = self._answer
+
+    def predict(self, sensors: Ints, inputs: Floats) -> Floats:
+        """For each row of scaled inputs, the prediction of the sensor named for it."""
+        if self._mail.queries:
+            self._touch(set(sensors.tolist()))
+        predicted = self.model.predict(sensors.copy(), inputs.copy())
+        return contract.predictions(self.model.predict, predicted, len(sensors), self._outputs)
+
+    def query(self, sensors: Ints, samples: Samples) -> None:
+        """Start these sensors' round, and send their queries."""
+        self._touch(sensors.tolist())
+        if (queries := self.model.query(sensors.copy(), samples)) is None:
+            return
+        if not hasattr(queries, "__len__") or len(queries) != len(sensors):
+            raise broken(self.model.query, f"must give a query for each of the {len(sensors)} sensors, or None")
+        for sensor, query in zip(sensors.tolist(), queries, strict=True):
+            if query is not None:
+                numbers, size = contract.numbers(self.model.query, query).ravel(), self.model.reply_size(sensor)
+                numbers.flags.writeable = False
+                self._reply_sizes[sensor] = self._outputs if size is None else size
+                self._mail.ask(sensor, numbers, self._reply_sizes[sensor])
+
+    def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
+        """End these sensors' round."""
+        self._touch(sensors.tolist())
+        self.model.update(sensors.copy(), samples, replies)
+
+    def receive(self, sensor: int, sender: int, payload: Any) -> None:
+        """Hand over a message."""
+        if sensor in self._mail.queries:
+            self._mail.answer_queries(sensor)
+        self.model.receive(sensor, sender, payload)
+
+    def orders(self) -> Floats:
+        """Each model's order, or NaN."""
+        self._touch(list(self._mail.queries))
+        return contract.sizes(self.model.orders, self._count)
+
+    def squared_norms(self) -> Floats:
+        """Each model's squared Hilbert norm, or NaN."""
+        self._touch(list(self._mail.queries))
+        return contract.sizes(self.model.squared_norms, self._count)
+
+    def state(self, sensor: int, saved: bool = False) -> dict[str, Floats]:
+        """A copy of the arrays that describe a sensor's function: those to send, or those to save."""
+        self._touch([sensor])
+        method = self.model.saved_state if saved else self.model.state
+        return contract.arrays(method, method(sensor))
+
+    def adopt(self, sensor: int, state: Mapping[str, Floats]) -> None:
+        """Replace a sensor's function by the one that `state` describes."""
+        self._touch([sensor])
+        self.model.adopt(sensor, state)
+
+    def _touch(self, sensors: Iterable[int]) -> None:
+        for sensor in sorted(self._mail.queries.keys() & sensors) if self._mail.queries else ():
+            self._mail.answer_queries(sensor)
+
+    def _answer(self, sensor: int, asker: int, query: Floats) -> Floats:
+        model = self.model
+        reply = contract.numbers(model.answer, model.answer(sensor, asker, query)).ravel()
+        if len(reply) != (size := self._reply_sizes[asker]):
+            method = model.answering_method(sensor) if isinstance(model, SeparateModels) else model.answer
+            raise broken(method, f"gave {len(reply)} numbers, and the asker's reply_size is {size}")
+        return reply

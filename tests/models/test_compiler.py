@@ -1,0 +1,48 @@
+import errno
+import logging
+
+import pytest
+from numba.core.caching import IndexDataCacheFile
+
+from models import compiled, compiler
+
+
+@compiled.inner
+def square(number):
+    return number * number
+
+
+def fourth(number):
+    return square(square(number))
+
+
+@pytest.fixture
+def fresh(tmp_path, monkeypatch):
+    """Calls `fourth` as a new process would. Gives its result, and whether it was compiled."""
+    monkeypatch.setattr(compiled, "cache_folder", lambda: tmp_path)
+
+    def call():
+        function = compiled.compiled(fourth)
+        return function(3), bool(function.stats.cache_misses)
+
+    return call
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_truncated_file_costs_one_compilation(fresh, tmp_path, suffix, kept):
+    assert fresh() == (81, True)
+    (file,) = tmp_path.rglob(f"*.{suffix}")
+    file.write_bytes(file.read_bytes()[: int(kept * file.stat().st_size)])
+    assert [fresh(), fresh()] == [(81, True), (81, False)]
+
+
+def test_a_full_disk_costs_a_compilation_each_time_and_the_wait_is_explained_once(fresh, monkeypatch, caplog):
+    def full(*arguments):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(IndexDataCacheFile, "_open_for_write", full)
+    compiler._explain_the_wait.cache_clear()
+    with caplog.at_level(logging.WARNING):
+        assert [fresh(), fresh()] == [(81, True), (81, True)]
+    assert ["Compiling" in message for message in caplog.messages] == [True]

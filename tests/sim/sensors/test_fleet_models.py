@@ -1,0 +1,137 @@
+"""Learners that step many sensors at once."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import sim
+from tests.running import plan, record, small
+
+PAGE = (Path(__file__).parents[3] / "docs/extending.md").read_text(encoding="utf-8")
+EXAMPLE = re.search(r"### Many sensors at once.*?```python\n(.*?)```", PAGE, re.DOTALL)[1]
+PAIR = {"data": {"synthetic": {"nodes": 2}}, "duration": 6}
+
+
+class Still(sim.FleetModel):
+    def __init__(self, fleet, log):
+        self.fleet, self.log = fleet, log
+
+    def predict(self, sensors, inputs):
+        return np.zeros(len(sensors))
+
+    def update(self, sensors, samples, replies):
+        self.log.append((self.fleet.time, sensors.tolist()))
+
+    def reset(self, sensor):
+        pass
+
+
+def logged(model, **sections):
+    log = []
+
+    class Logging(sim.Learner):
+        def create_fleet_model(self, fleet):
+            return model(fleet, log)
+
+    record(small(**sections), {"sensors.learner": Logging()})
+    return log
+
+
+def test_the_manuals_example_conforms_and_one_that_peeks_does_not(tmp_path):
+    (file := tmp_path / "lines.py").write_text(EXAMPLE)
+    assert len(sim.check_learner(f"{file}:Lines")) == 9
+    file.write_text(
+        EXAMPLE.replace("        errors =", "        self.slopes[:] = self.slopes.mean(axis=0)\n        errors =")
+    )
+    with pytest.raises(sim.RunError, match="knows only what it sensed or was sent"):
+        sim.check_learner(f"{file}:Lines")
+
+
+def test_sensors_in_step_come_in_one_call_without_those_that_went_down_in_the_round():
+    blink = {"kind": "crash", "node": 1, "at": 1.1, "until": 1.2}
+    log = logged(Still, duration=3, faults=[blink, {"kind": "crash", "node": 4, "at": 2}])
+    assert log == [(0.5, [0, 1, 2, 3, 4, 5]), (1.5, [0, 2, 3, 4, 5]), (2.5, [0, 1, 2, 3, 5])]
+
+
+class Sharing(Still):
+    """Sensor 0 shares the time at each update. Sensor 1 collects at 4.5 s and 5.5 s."""
+
+    def update(self, sensors, samples, replies):
+        if self.fleet.time > 4:
+            self.log.append([column.tolist() for column in self.fleet.collect([1])])
+        if self.fleet.time < 3:
+            self.fleet.share([0], [[self.fleet.time]])
+
+
+@pytest.mark.parametrize(
+    ("latency", "state", "collected"),
+    [
+        (0.1, "kept", [[2.5], None]),
+        (0.1, "lost", [None, None]),
+        (2, "lost", [[2.5], None]),  # on its way during the crash would be stale; this crash is over when it is sent
+        (2.000000001, "lost", [None, [2.5]]),
+    ],
+)
+def test_the_last_row_to_arrive_is_collected_once_and_lost_with_the_state(latency, state, collected):
+    at = 2.1 if latency > 1 else 3
+    crash = {"kind": "crash", "node": 1, "at": at, "until": at + 0.1, "state": state}
+    log = logged(Sharing, **PAIR, network={"link": {"latency": latency}}, faults=[crash])
+    assert log == [[[1], [0], [row]] if row else [[], [], []] for row in collected]
+
+
+def test_queries_are_answered_by_the_neighbour_as_it_was_when_they_arrived():
+    class Asking(Still):
+        def query(self, sensors, samples):
+            return [[7.0], None]
+
+        def reply_size(self, sensor):
+            return 4
+
+        def answer(self, sensor, neighbour, query):
+            return [sensor, neighbour, query[0], len(self.log)]
+
+        def update(self, sensors, samples, replies):
+            self.log.append(
+                {sensor: {j: reply.tolist() for j, reply in own.items()} for sensor, own in replies.items()}
+            )
+
+    assert logged(Asking, **PAIR) == [{0: {1: [1, 0, 7, updates]}} for updates in range(6)]
+
+
+@pytest.mark.parametrize(
+    ("methods", "message"),
+    [
+        ({"reset": sim.FleetModel.reset}, "no reset"),
+        ({"predict": lambda self, sensors, inputs: np.zeros((1, 3))}, "must give the shape"),
+        ({"orders": lambda self: [1, 2]}, "one number for each sensor"),
+        ({"query": lambda self, sensors, samples: samples.x[:1]}, "a query for each of the 6 sensors"),
+        ({"update": lambda self, sensors, *_: self.fleet.share(sensors, [1.0])}, "needs a row for each of 6"),
+        ({"update": lambda self, sensors, *_: self.fleet.collect([-1])}, "go by index, from 0 to 5"),
+        ({"start": lambda self, sensor: 1 / sensor}, "ZeroDivisionError"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(methods, message):
+    with pytest.raises(sim.RunError, match=rf"test_fleet_models.py:\d+: .*{message}"):
+        logged(type("Wrong", (Still,), methods))
+
+
+def test_a_learner_chooses_its_defaults_from_the_data_or_refuses_by_key():
+    class Scaled(sim.Learner):
+        rows: int | None = None
+
+        def create_fleet_model(self, fleet):
+            return Still(fleet, [])
+
+        def with_defaults(self, calibration):
+            if self.rows:
+                raise sim.InputError("Leave this out.", "rows")
+            return self.model_copy(update={"rows": int((calibration.rows.owners == 1).sum())})
+
+    scenario = small(data={"synthetic": {"nodes": 3, "rows": 17}})
+    assert (
+        "rows: 17\n  on_divergence" in record(scenario, {"sensors.learner": Scaled()}).files["scenario.yaml"].decode()
+    )
+    with pytest.raises(sim.InputError, match=r"sensors.learner.rows: Leave this out"):
+        plan(scenario, {"sensors.learner": Scaled(rows=3)})

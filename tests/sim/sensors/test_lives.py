@@ -1,0 +1,100 @@
+"""When a sensor's model is created, and what becomes of one that diverges."""
+
+import json
+
+import numpy as np
+import pytest
+
+import sim
+from analysis import closing_lines
+from models.kernel import load_models
+from tests.running import record, small
+
+
+class Level(sim.Model):
+    """A running mean, which from the time `wild` predicts `value`."""
+
+    def __init__(self, sensor, wild=np.inf, value=1e6):
+        self.sensor, self.wild, self.value, self.mean = sensor, wild, value, 0.0
+
+    def predict(self, inputs):
+        return np.full(len(inputs), self.value if self.sensor.time >= self.wild else self.mean)
+
+    def query(self, sample):
+        return sample.x
+
+    def update(self, sample, replies):
+        self.mean += 0.1 * (np.mean([sample.y, *replies.values()]) - self.mean)
+
+
+class Rogue(sim.Learner):
+    wild: dict[int, float] = {}
+    value: str = "1e6"
+
+    def create(self, sensor):
+        return Level(sensor, self.wild.get(sensor.index, np.inf), float(self.value))
+
+
+@pytest.mark.parametrize(
+    ("fault", "births"),
+    [
+        ({"kind": "crash", "at": 10, "until": 25.5, "state": "lost"}, [(0, 0), (25.5, 25)]),
+        ({"kind": "leave", "at": 10, "until": 25.5, "state": "lost", "fetch_model": True}, [(0, 0), (25.5, 25)]),
+        ({"kind": "crash", "at": 10, "until": 25.5}, [(0, 0)]),
+        ({"kind": "crash", "at": 10, "state": "lost"}, [(0, 0)]),
+        ({"kind": "join", "at": 12}, [(12, 12)]),
+    ],
+)
+def test_a_model_is_created_when_its_sensor_starts(fault, births):
+    seen = []
+
+    class Born(sim.Learner):
+        def create(self, sensor):
+            seen.extend([(sensor.time, sensor.round)] * (sensor.index == 0))
+            return Level(sensor)
+
+    record(small(faults=[fault | {"node": 0}]), {"sensors.learner": Born()})
+    assert seen == births
+
+
+@pytest.mark.parametrize("at", [0, 10])
+def test_a_sensor_that_ends_with_no_model_is_saved_as_the_mean(tmp_path, at):
+    crash = {"kind": "crash", "node": 0, "at": at, "state": "lost"}
+    for kind in ("krls", "local"):
+        sim.run(small(faults=[crash]), {"sensors.learner": kind}, out=tmp_path / kind, report=False)
+    first, second = (load_models(tmp_path / kind)["0"].predict([0.1, 0.9]) for kind in ("krls", "local"))
+    assert first.tolist() == second.tolist()
+
+
+def test_a_divergence_stops_the_run_with_advice_that_fits_the_learner():
+    with pytest.raises(sim.Diverged, match=r"'2' diverged at 20 s.*Rogue.*on_divergence: crash") as error:
+        record(small(), {"sensors.learner": Rogue(wild={2: 20}), "sensors.problem.proximity": "squared"})
+    assert "step" not in str(error.value)
+    assert "proximity" not in str(error.value)
+
+
+@pytest.mark.parametrize("value", ["1e6", "nan"])
+def test_sensors_that_diverge_can_count_as_crashed_packet_for_packet(value):
+    slow = {"link": {"latency": 0.7, "bandwidth": 2000, "loss": 0.1}}
+    wild = {"sensors.learner": Rogue(wild={2: 20, 4: 20, 0: 31}, value=value), "sensors.on_divergence": "crash"}
+    crashes = [{"kind": "crash", "node": [2, 4], "at": 20}, {"kind": "crash", "node": 0, "at": 31}]
+    result = record(small(network=slow), wild)
+    crashed = record(small(network=slow, faults=crashes), {"sensors.learner": Rogue()})
+    assert result.summary.pop("sensors.diverged") == 3
+    assert json.dumps(result.summary) == json.dumps(crashed.summary)
+    assert result.series["sensors.diverged"][1][19:22] == [0, 2, 2]
+    assert result.about["sensors"]["diverged"] == {"0": 31, "2": 20, "4": 20}
+    assert "3 of 6 sensors diverged" in result.about["warnings"][0]
+
+
+def test_a_divergence_at_the_last_measurement_counts_too():
+    wild = {"sensors.learner": Rogue(wild={2: 40}, value="inf"), "sensors.on_divergence": "crash"}
+    run = sim.run(small(), wild)
+    assert (run.values["sensors.diverged"], run.values["sensors.running"]) == (1, 5)
+    assert "1 diverged" in closing_lines(run)[0]
+
+
+@pytest.mark.parametrize("kind", ["two_sided", "gossip", "central"])
+def test_a_run_ends_even_if_every_sensor_diverges(kind):
+    summary = record(small(sensors={"learner": {"kind": kind, "step": 50}, "on_divergence": "crash"})).summary
+    assert summary["sensors.diverged"] == 6 - summary["sensors.running"] > 0
