@@ -11,6 +11,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 def main() -> None:
     """Run the command line."""
+    # In an ASCII locale, no file or argument could have any other letter. Such systems store names as UTF-8.
+    if sys.getfilesystemencoding() == "ascii" and "utf8" not in sys._xoptions:
+        os.environ.setdefault("PYTHONIOENCODING", "ascii")
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     # `python -m` puts the working folder first, where a user's models.py or analysis.py would hide ours.
     # `shoal` puts its own folder there, in which PySAT installs a script called models.py.
     hiding = {Path.cwd(), Path(sys.argv[0]).resolve().parent} - {Path(__file__).parents[1]}
@@ -22,9 +26,17 @@ def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
 
-    from sim.cli.app import start
+    try:
+        from sim.running.stopping import stoppable
 
-    start()
+        with stoppable(then_die=False):
+            from sim.cli.app import start
+
+            start()
+    except KeyboardInterrupt as stop:
+        from sim.running.stopping import exit_status
+
+        sys.exit(exit_status(stop))
 
 
 if __name__ == "__main__":

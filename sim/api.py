@@ -5,12 +5,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from analysis import Run, write_report
+from analysis import Run
+from analysis.report import page_of
 from analysis.study.results import Study
-from sim.running.folder import check_destination, write_folder
+from sim.running.folder import claimed
 from sim.running.plan import plan_document
 from sim.running.results import run_plan
 from sim.running.scenario import open_document
+from sim.running.stopping import stoppable
 from sim.settings.document import Document
 from sim.settings.errors import InputError
 from sim.studies.grid import is_study
@@ -19,6 +21,7 @@ from sim.studies.running import run_study as run_document
 Source = str | PathLike[str] | Mapping[str, Any]
 
 
+@stoppable()
 def run(
     scenario: Source,
     overrides: Mapping[str, Any] | None = None,
@@ -37,13 +40,14 @@ def run(
     plan = plan_document(document)
     if out is None:
         return Run(run_plan(plan))
-    check_destination(Path(out))
-    write_folder(Path(out), run_plan(plan))
-    if report:
-        write_report(Path(out))
-    return Run.load(out)
+    with claimed(Path(out)) as folder:
+        folder.put(run_plan(plan))
+        if report:
+            folder.report(page_of([folder.path]))
+        return Run.load(out)
 
 
+@stoppable()
 def run_study(
     scenario: Source,
     overrides: Mapping[str, Any] | None = None,
@@ -60,13 +64,11 @@ def run_study(
     document = _document(scenario, overrides)
     if not is_study(document):
         raise InputError("This scenario has no sweep. Use sim.run.")
-    run_document(document, Path(out), workers=None if scheduler else workers, scheduler=scheduler)
-    if report:
-        from analysis.page import write_page
-        from analysis.study.report import study_page
-
-        write_page(study_page([Path(out)]), Path(out) / "report.html")
-    return Study.load(out)
+    with claimed(Path(out)) as folder:
+        run_document(document, folder, workers=None if scheduler else workers, scheduler=scheduler)
+        if report:
+            folder.report(page_of([folder.path]))
+        return Study.load(out)
 
 
 def _document(scenario: Source, overrides: Mapping[str, Any] | None) -> Document:

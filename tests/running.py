@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 from sim.cli.app import start
+from sim.running.folder import claimed
 from sim.running.plan import plan_document
 from sim.running.scenario import open_document
 from sim.running.simulation import simulate
@@ -38,6 +39,11 @@ def shoal(*arguments):
         except SystemExit as exit:
             status = exit.code or 0
     return SimpleNamespace(status=status, out=out.getvalue(), err=err.getvalue())
+
+
+def write_folder(path, files):
+    with claimed(path) as folder:
+        folder.put(files)
 
 
 def summary_of(folder):

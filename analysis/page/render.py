@@ -1,7 +1,6 @@
 """A page as one HTML file that needs nothing else."""
 
 import json
-import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from itertools import groupby
@@ -16,6 +15,7 @@ from plotly.offline import get_plotlyjs
 from analysis.page.blocks import Block, Chart, Page
 from analysis.page.figures import TEMPLATE
 from analysis.page.tables import Table
+from analysis.writing import write_whole
 
 _ASSETS = Path(__file__).parent / "assets"
 
@@ -41,14 +41,7 @@ def render(page: Page) -> str:
 
 def write_page(page: Page, path: Path) -> Path:
     """Write the page to this file, whole or not at all, and return its path."""
-    content = render(page).encode(errors="replace")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f".unfinished-{secrets.token_hex(8)}")
-    try:
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
-    finally:
-        unfinished.unlink(missing_ok=True)
+    write_whole(path, render(page).encode(errors="replace"))
     return path
 
 

@@ -102,6 +102,7 @@ def _combined(folders: Sequence[Path]) -> Design:
     designs, names = [_read(folder) for folder in folders], [path.name for path in paths]
     if len(set(names)) < len(names):
         names = [path.relative_to(os.path.commonpath(paths)).as_posix() for path in paths]
+    names = [name.encode(errors="backslashreplace").decode() for name in names]  # a folder's name may be any bytes
     shared = designs[0].axes[1:] if all(design.axes[1:] == designs[0].axes[1:] for design in designs) else []
 
     variants: dict[str, int] = {}

@@ -6,11 +6,13 @@ from typing import Annotated
 
 import typer
 
+from sim.cli.console import flush_output, print_any_text
 from sim.cli.decide import decide
 from sim.cli.learn import learn
 from sim.cli.new import new, schema
 from sim.cli.report import report
 from sim.cli.run import check, list_scenarios, run
+from sim.running.stopping import stop_if_asked
 from sim.settings.errors import InputError, RunError
 from sim.settings.version import VERSION
 
@@ -53,10 +55,17 @@ class _Warnings(logging.Handler):
 
 def start(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with 0 if it is done, 1 if it failed, or 2 if its input is wrong."""
+    print_any_text()
     handler = _Warnings()
     logging.getLogger("sim").addHandler(handler)
     try:
-        app(arguments, prog_name="shoal")
+        try:
+            app(arguments, prog_name="shoal")
+        finally:
+            flush_output()
+            stop_if_asked()  # an error that an interrupt caused is not the user's to read
+    except BrokenPipeError:
+        sys.exit(1)
     except InputError as error:
         _fail(str(error), 2)
     except RunError as error:

@@ -15,15 +15,15 @@ def new(
     data: Annotated[Path | None, typer.Option(metavar="FILE", help="A table of yours to learn from.")] = None,
 ) -> None:
     """Write a commented scenario that runs, and beside it the schema that lets an editor check it."""
+    from analysis.writing import write_whole
     from sim.running.starter import SCHEMA_FILE, starter
 
     path = name if name.suffix in (".yaml", ".yml") else Path(f"{name}.yaml")
-    if path.exists():
+    if path.exists() or path.is_symlink():
         raise InputError(f"{path} exists already. Choose another name.")
     text = starter(path.stem, path.parent, data)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, encoding="utf-8")
-    (path.parent / SCHEMA_FILE).write_text(_schema(), encoding="utf-8")
+    write_whole(path.parent / SCHEMA_FILE, _schema().encode())
+    write_whole(path, text.encode(errors="surrogateescape"))
     print(f"Wrote {path}. Look through it, then: python -m sim run {shlex.quote(str(path))} --open")
 
 

@@ -1,12 +1,14 @@
 """The command `report`."""
 
 import webbrowser
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from sim.settings.errors import InputError
+from sim.settings.errors import InputError, RunError
+from sim.settings.warning import warn
 
 
 def report(
@@ -34,16 +36,23 @@ def announce(page: Path, open_report: bool) -> None:
 
 
 def _write(folders: list[Path], out: Path | None) -> Path:
-    from analysis import write_report
     from analysis.page import write_page
-    from analysis.study.design import is_study
-    from analysis.study.report import study_page
+    from analysis.report import page_of
+    from sim.running.folder import claimed, has_writer
+    from sim.running.ownership import REPORT, altered_files, is_shoals, run_folders
 
-    if len(folders) > 1:
-        return write_page(study_page(folders), out or _destination(Path("comparison.html")))
-    if is_study(folders[0]):
-        return write_page(study_page(folders), out or folders[0] / "report.html")
-    return write_report(folders[0], out)
+    path = out or (_destination(Path("comparison.html")) if folders[1:] else folders[0] / REPORT)
+    among_results = has_writer(path.parent) or is_shoals(path.parent)
+    with claimed(path.parent, for_report=True) if among_results else nullcontext():
+        page = page_of(folders)
+        results = [each for folder in folders for each in (folder, *run_folders(folder))]
+        if altered := [each / name for each in results for name in altered_files(each)]:
+            warn(f"{altered[0]} is not as Shoal wrote it, so the report may be wrong. Running again repairs it.")
+        try:
+            return write_page(page, path)
+        except OSError as error:
+            cure = "The results are unchanged. Try again, or choose another file with --out."
+            raise RunError(f"{path} could not be written: {error.strerror}. {cure}") from None
 
 
 def _destination(out: Path) -> Path:

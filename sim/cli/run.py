@@ -41,7 +41,8 @@ def run(
     if no_report and open_report:
         raise InputError("--open needs a report. Leave out --open or --no-report.")
     document = _document(scenario, overrides)
-    name = re.sub(r"[^\w.-]+", "-", str(document.data["name"])).strip(".-")[:100]
+    name = str(document.data["name"]).encode(sys.getfilesystemencoding(), "replace").decode(sys.getfilesystemencoding())
+    name = re.sub(r"[^\w.-]+", "-", name).strip(".-")[:100]
     folder = out or Path("results") / (name or "scenario")
     if not scheduler and not any(cache_folder().glob("*/*.nbi")):
         print("The first run compiles the simulator, which takes about half a minute.", file=sys.stderr)
@@ -56,19 +57,21 @@ def run(
 
 
 def _run_once(document: "Document", folder: Path, report: bool, open_report: bool) -> None:
-    from analysis import Run, closing_lines, write_report
-    from sim.running.folder import check_destination, write_folder
+    from analysis import Run, closing_lines
+    from analysis.report import page_of
+    from sim.running.folder import claimed
     from sim.running.plan import plan_document
     from sim.running.results import run_plan
 
     plan = plan_document(document)
-    check_destination(folder)
-    with progress_bar(plan.scenario.name) as progress:
-        files = run_plan(plan, progress)
-    write_folder(folder, files)
-    print(*closing_lines(Run(files)), f"Results: {folder}", sep="\n")
-    if report:
-        announce(write_report(folder), open_report)
+    with claimed(folder) as destination:
+        with progress_bar(plan.scenario.name) as progress:
+            files = run_plan(plan, progress)
+        destination.put(files)
+        print(*closing_lines(Run(files)), f"Results: {folder}", sep="\n")
+        page = destination.report(page_of([folder])) if report else None
+    if page:
+        announce(page, open_report)
 
 
 def check(scenario: Source, overrides: Overrides = None) -> None:

@@ -8,7 +8,9 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from analysis import words
+from analysis.report import page_of
 from sim.cli.report import announce
+from sim.running.folder import claimed
 from sim.settings.document import Document
 from sim.studies.grid import Grid
 from sim.studies.running import Voice, check_run, run_study
@@ -51,21 +53,18 @@ def run(
     document: Document, folder: Path, workers: int | None, scheduler: str | None, report: bool, open_report: bool
 ) -> None:
     """Run a study, and print its findings."""
-    try:
-        with _Terminal() as voice:
-            run_study(document, folder, workers=workers, scheduler=scheduler, voice=voice)
-    except KeyboardInterrupt:
-        print("Stopped. Finished runs are kept: the same command goes on from here.", file=sys.stderr)
-        raise
-    if report:
-        from analysis.page import write_page
-        from analysis.study.report import study_page
-
-        page = study_page([folder])
-        print(*page.findings, sep="\n")
-    print(f"Runs: {folder / 'runs.csv'}")
-    if report:
-        announce(write_page(page, folder / "report.html"), open_report)
+    with claimed(folder) as destination:
+        try:
+            with _Terminal() as voice:
+                run_study(document, destination, workers=workers, scheduler=scheduler, voice=voice)
+        except KeyboardInterrupt:
+            print("Stopped. Finished runs are kept: the same command goes on from here.", file=sys.stderr)
+            raise
+        page = page_of([folder]) if report else None
+        print(*(page.findings if page else ()), f"Runs: {folder / 'runs.csv'}", sep="\n")
+        written = destination.report(page) if page else None
+    if written:
+        announce(written, open_report)
 
 
 def check(document: Document) -> None:

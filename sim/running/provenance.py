@@ -7,6 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from sim.running.plugin_code import PluginCode, plugin_classes
 from sim.running.scenario import Scenario
 from sim.settings.version import VERSION
 
@@ -25,10 +26,15 @@ _LIBRARIES = (
 )
 
 
-def fingerprint(scenario: Scenario) -> str:
-    """A digest of the settings, the content of every file that they name, and Shoal's own code."""
+def fingerprint(scenario: Scenario, plugins: str | None = None) -> str:
+    """A digest of the settings, the content of every file that they name, Shoal's own code, and the plug-ins'.
+
+    `plugins` stands in for the digest of their code.
+    """
+    if plugins is None:
+        plugins = PluginCode(plugin_classes(scenario)).digest
     written = json.dumps(scenario.written(path=file_digest), sort_keys=True)
-    return hashlib.sha256((code_digest() + written).encode()).hexdigest()
+    return hashlib.sha256((code_digest() + written + plugins).encode()).hexdigest()
 
 
 def file_digest(path: Path) -> str:

@@ -112,7 +112,7 @@ class Kind(Settings):
         except ValueError as error:
             raise wrong("kind", str(error)) from None
         parsed = chosen.model_validate({key: item for key, item in settings.items() if key not in dropped})
-        parsed._named = str(name) if ":" in name or "kind" not in vars(chosen) else None
+        parsed._named = str(name) if ":" in name or not _is_built_in(chosen) else None
         return parsed
 
     @property
@@ -121,9 +121,13 @@ class Kind(Settings):
         return self._named.rpartition(":")[2] if self._named else getattr(self, "kind", type(self).__name__)
 
     def _written(self, info: SerializationInfo) -> dict[str, Any]:
-        name, module = self._named or self.kind_name, sys.modules[type(self).__module__]
+        kind, module = type(self), sys.modules[type(self).__module__]
+        name = self._named or self.kind_name
         if is_plugin(module.__name__):
-            name = f"{write_path(Path(str(module.__file__)), info)}:{self.kind_name}"
+            name = f"{write_path(Path(str(module.__file__)), info)}:{self.kind_name if self._named else kind.__name__}"
+        elif not self._named and not _is_built_in(kind):
+            # A user's class that is given as an object may have inherited the `kind` of a built-in one.
+            name = f"{module.__name__}:{kind.__name__}"
         return {"kind": name, **self.model_dump(mode=info.mode, context=info.context)}
 
 
@@ -146,6 +150,10 @@ class AnyKind:
         plugin = {"type": "object", "properties": {"kind": other}, "required": ["kind"]}
         short_form = {"type": ["string", "number"]}
         return {"anyOf": [*options, plugin, short_form], "x-family": family.family, "x-default": family.default_kind}
+
+
+def _is_built_in(kind: type) -> bool:
+    return kind.__module__.startswith("sim.") and "kind" in vars(kind)
 
 
 def is_plugin(module_name: str) -> bool:

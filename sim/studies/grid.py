@@ -15,6 +15,7 @@ from sim.running.plan import Plan, plan_document
 from sim.running.scenario import Scenario, explained, validate
 from sim.running.sweep import Sweep
 from sim.settings import limits
+from sim.settings.base import Settings
 from sim.settings.document import Document
 from sim.settings.errors import InputError, Key
 from sim.settings.warning import warn
@@ -39,6 +40,8 @@ def is_study(document: Document) -> bool:
 
 def shown(value: object) -> str:
     """A value much as a scenario writes it, on one line."""
+    if isinstance(value, Settings):
+        return f"{type(value).__name__} {shown(value.model_dump(mode='json'))}"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {shown(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):

@@ -6,7 +6,7 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -14,6 +14,7 @@ from typing import Literal
 from sim.running.plan import plan_document
 from sim.running.provenance import fingerprint
 from sim.running.scenario import Scenario, validate
+from sim.running.stopping import stop_if_asked
 from sim.settings.document import Document, to_yaml
 from sim.settings.errors import Diverged, InputError, RunError
 from sim.settings.kinds import is_plugin
@@ -33,6 +34,7 @@ class Job:
     fingerprint: str
     settings: str  # as JSON, in which each file has its name in the luggage
     origins: dict[str, str]  # the user's own path for each of those names
+    plugins: str = ""  # the digest of their code that is in the fingerprint
     check_only: bool = False  # plan the run, and do not start it
 
 
@@ -84,6 +86,7 @@ def execute(job: Job, luggage: Luggage) -> Outcome:
         except (InputError, RunError) as error:
             return Outcome("failed", _with_origins(str(error), origins))
         except (Exception, SystemExit) as error:
+            stop_if_asked()
             return Outcome("failed", _with_origins(f"{type(error).__name__}: {error}", origins))
     return replace(outcome, warnings=[*outcome.warnings, *{str(warning.message) for warning in caught}])
 
@@ -92,7 +95,7 @@ def _run(job: Job, folder: Path, origins: dict[str, str]) -> Outcome:
     document = Document()
     for key, value in json.loads(job.settings).items():
         document = document.overridden(key, value, "On the worker", folder)
-    if fingerprint(validate(document)) != job.fingerprint:
+    if fingerprint(validate(document), job.plugins) != job.fingerprint:
         raise RunError("The scenario or one of its files changed on its way to the worker. Run the study again.")
     plan = plan_document(document)
     plan = replace(plan, warnings=[_with_origins(warning, origins) for warning in plan.warnings])
@@ -110,11 +113,16 @@ def _run(job: Job, folder: Path, origins: dict[str, str]) -> Outcome:
 def _unpacked(job: Job, luggage: Luggage) -> Iterator[Path]:
     """A temporary folder with the job's files. Its plug-ins load afresh, so no run sees another's state."""
     loaded = set(sys.modules)
-    with tempfile.TemporaryDirectory(prefix="shoal-") as temporary:
-        folder = Path(temporary).resolve()
-        for name in job.origins:
-            (folder / name).parent.mkdir()
-            (folder / name).write_bytes(luggage.contents[name])
+    with ExitStack() as stack:
+        try:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="shoal-"))).resolve()
+            for name in job.origins:
+                (folder / name).parent.mkdir()
+                (folder / name).write_bytes(luggage.contents[name])
+        except OSError as error:
+            raise RunError(
+                f"Cannot copy a run's files to the temporary folder: {error.strerror}. Make room there, or set TMPDIR."
+            ) from None
         try:
             yield folder
         finally:

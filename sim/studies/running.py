@@ -1,12 +1,13 @@
 """A study from its document to its folder: check every run, carry out those that are new, and list them all."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from sim.running.folder import Folder
 from sim.running.plan import Plan
 from sim.running.provenance import fingerprint
 from sim.running.scenario import Scenario
+from sim.running.stopping import stop_if_asked
 from sim.settings.document import Document, to_yaml
 from sim.settings.errors import InputError, RunError
 from sim.settings.warning import collected_warnings, warn
@@ -14,6 +15,7 @@ from sim.studies.axes import describe_axis
 from sim.studies.folder import StudyFolder
 from sim.studies.grid import Cell, Grid, shown
 from sim.studies.jobs import Job, Luggage
+from sim.studies.plugins import Plugins
 from sim.studies.workers import Executor, Workers
 
 _MOST_WARNINGS = 10
@@ -42,7 +44,7 @@ class Voice:
 
 def run_study(
     document: Document,
-    folder: Path,
+    folder: Folder,
     *,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -72,17 +74,23 @@ def check_run(grid: Grid, cell: Cell, voice: Voice) -> Plan:
 class _Study:
     """Runs go by their number in the grid. Of those with the same fingerprint, only the first is carried out."""
 
-    def __init__(self, grid: Grid, folder: Path, voice: Voice) -> None:
+    def __init__(self, grid: Grid, folder: Folder, voice: Voice) -> None:
         self.grid, self.voice, self.cells, self.luggage = grid, voice, list(grid), Luggage()
         self.names = [grid.folder_name(cell) for cell in self.cells]
         self.fingerprints: list[str] = []
+        self.plugin_digests: list[str] = []
+        plugins = Plugins()
         with collected_warnings(muted=True) as warnings:
             for cell in self.cells:
                 scenario = grid.scenario(cell)
-                self.fingerprints.append(fingerprint(scenario))
+                self.plugin_digests.append(plugins.digest(scenario))
+                self.fingerprints.append(fingerprint(scenario, self.plugin_digests[-1]))
                 self.luggage.pack(scenario)
         voice.warn(*warnings)
         self.folder = StudyFolder(folder, dict(zip(self.names, self.fingerprints, strict=True)))
+        if damaged := self.folder.damaged():
+            more = f", and so are {len(damaged) - 1:,} more" if damaged[1:] else ""
+            voice.warn(f"{folder.path / 'runs' / damaged[0]} is damaged{more}. Such runs are done again.")
 
         # Whole replications come first, so that a study that is stopped early already compares every setting.
         self.twins: dict[str, list[int]] = {}
@@ -94,6 +102,8 @@ class _Study:
             # Most mistakes are in every run, and need not wait for workers to start.
             check_run(grid, self.cells[self.new[0]], voice)
         done = len(self.cells) - sum(map(len, self.twins.values()))
+        if done:
+            voice.warn(*plugins.caveats())
         voice.note(
             f"{grid.name}: {len(self.cells):,} runs" + (f", of which {done:,} are done already." if done else ".")
         )
@@ -113,6 +123,7 @@ class _Study:
         """Carry out the new runs, and store each as it ends."""
         self.folder.begin(self._manifest())
         for done, (job, outcome) in enumerate(executor(map(self._job, self.new), len(self.new)), 1):
+            stop_if_asked()
             if outcome.status != "done":
                 label, written = self.grid.label(self.cells[job.number]), self._scenario(job.number).written()
                 self.voice.warn(f"A run {outcome.status} ({label}). {outcome.message}")
@@ -131,13 +142,16 @@ class _Study:
         try:
             runs = Study.load(self.folder.path).runs
         except ResultError as error:
-            raise RunError(f"{error} Remove that run's folder first.") from None
-        self.folder.write("runs.csv", str(Table("Runs", runs).csv()).encode())
+            raise RunError(str(error)) from None
+        if (runs["status"] == "pending").any():
+            raise RunError(f"Runs have gone from {self.folder.path} since they ended. Run the study again.")
+        self.folder.write_table(str(Table("Runs", runs).csv()).encode(errors="backslashreplace"))
         if not (runs["status"] == "done").any():
             raise RunError(f"No run came to a result. {self.folder.path / 'runs.csv'} says why for each.")
 
     def _job(self, number: int) -> Job:
-        return Job(number, self.fingerprints[number], *self.luggage.pack(self._scenario(number)))
+        settings, origins = self.luggage.pack(self._scenario(number))
+        return Job(number, self.fingerprints[number], settings, origins, self.plugin_digests[number])
 
     def _scenario(self, number: int) -> Scenario:
         with collected_warnings(muted=True):  # its warnings were given when it was first read

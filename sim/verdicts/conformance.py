@@ -13,6 +13,7 @@ from sim.recording.record import Record
 from sim.running.plan import plan_document
 from sim.running.scenario import open_document
 from sim.running.simulation import simulate
+from sim.running.stopping import stoppable
 from sim.sensors.learner import Learner
 from sim.settings.errors import RunError
 from sim.settings.warning import collected_warnings
@@ -33,6 +34,7 @@ _HARDSHIPS: dict[str, dict[str, Any]] = {
 }
 
 
+@stoppable()
 def check_learner(learner: Learner | type[Learner] | str | Mapping[str, Any], *, labels: bool = False) -> list[str]:
     """Run a learner on small scenarios, and return the names of the checks that it passed.
 

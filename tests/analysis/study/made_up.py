@@ -5,7 +5,7 @@ from itertools import product
 
 from sim.recording.record import Metric, Record
 from sim.running.encoding import encode
-from sim.running.folder import write_folder
+from tests.running import write_folder
 
 TIMES = [0.0, 10.0, 20.0, 30.0]
 METRICS = {

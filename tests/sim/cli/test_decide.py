@@ -5,10 +5,9 @@ import pytest
 
 from models.policy import Policy, Rule
 from models.policy.conditions import Condition, Feature
-from sim.running.folder import write_folder
 from sim.running.results import run_plan
 from tests.coalitions import ZONES, coalition
-from tests.running import plan, shoal
+from tests.running import plan, shoal, write_folder
 
 POLICY = Policy(
     "=verdict",

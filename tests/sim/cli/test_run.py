@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from analysis.page import Page
 from tests.running import ACCEPTANCE, shoal, summary_of
 
 REPLAY = ACCEPTANCE / "replay/scenario.yaml"
@@ -81,6 +82,62 @@ def test_a_full_disk_leaves_earlier_results_whole(tmp_path, monkeypatch):
     result = shoal("run", REPLAY, "--out", tmp_path, "--set", "duration=9")
     assert (result.status, "No space left" in result.err) == (1, True)
     assert contents(tmp_path) == before
+
+
+def test_a_report_that_cannot_be_written_is_named_with_its_cure(tmp_path, monkeypatch):
+    def fill_up(path, content, write=Path.write_bytes):
+        write(path, content[:100])
+        if "report" in path.name:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr("analysis.report._page", lambda folders: Page("Any page"))
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    result, again = shoal("run", REPLAY, "--out", tmp_path, "--set", "duration=9"), shoal("report", tmp_path)
+    for each in (result, again):
+        assert (each.status, f"{tmp_path / 'report.html'} could not be written: No space" in each.err) == (1, True)
+    assert "results are whole" in result.err and f"shoal report {tmp_path}" in result.err
+    assert "summary.json" in contents(tmp_path) and not list(tmp_path.glob("*report*"))
+
+
+def test_no_report_is_made_of_results_that_change_while_they_are_read(tmp_path, monkeypatch):
+    def rerun(folders):
+        sim.run(REPLAY, {"duration": 8}, out=tmp_path / "out", report=False)
+        return Page("Of both runs")
+
+    sim.run(REPLAY, {"duration": 9}, out=tmp_path / "out", report=False)
+    monkeypatch.setattr("analysis.report._page", rerun)
+    result = shoal("report", tmp_path / "out", "--out", tmp_path / "page.html")
+    assert (result.status, "while it was being read" in result.err) == (2, True)
+
+
+SIGNALLED = """
+import os, signal, sys
+from sim.__main__ import main
+import sim
+number, how = signal.Signals[sys.argv.pop(1)], sys.argv.pop(1)
+def hook(event, arguments):
+    if event == "os.rename" and str(arguments[0]).endswith(os.path.join("out", "series.parquet")):
+        signal.raise_signal(number)
+sys.addaudithook(hook)
+main() if how == "command" else sim.run(sys.argv[2], {"duration": 8}, out=sys.argv[4])
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.parametrize(("name", "how", "status"), [("SIGTERM", "python", -15), ("SIGKILL", "command", -9)])
+def test_a_signal_between_two_moves_loses_nothing(tmp_path, name, how, status):
+    out = tmp_path / "out"
+    shoal("run", REPLAY, "--out", out, "--no-report", "--set", "duration=9")
+    before, arguments = contents(out), ["run", REPLAY, "--out", out, "--set", "duration=8"]
+    done = subprocess.run([sys.executable, "-c", SIGNALLED, name, how, *arguments], capture_output=True)
+    assert (done.returncode, done.stderr) == (status, b"")
+    if name == "SIGKILL":
+        assert not (out / "summary.json").exists()
+        assert shoal("report", out).status == 0
+        (out / "report.html").unlink()
+    assert contents(out) == before and list(tmp_path.iterdir()) == [out]
 
 
 @pytest.mark.slow

@@ -141,6 +141,18 @@ def test_ctrl_c_stops_at_once_and_keeps_finished_runs(tmp_path):
     assert len(finished(tmp_path / "out")) == 1
 
 
+def test_a_second_command_is_refused_and_a_signal_to_end_leaves_nothing_behind(tmp_path):
+    study = write_study(tmp_path, {"vary": {"sensors.learner.pause": [0, 600]}})
+    with driver(tmp_path / "out", study, "--workers", 1) as command:
+        wait_for(lambda: len(started(tmp_path)) == 2)
+        second = shoal("run", study, "--out", tmp_path / "out", "--set", "seed=2")
+        assert (second.status, "Another command is writing" in second.err) == (2, True)
+        command.terminate()
+        command.wait(60)
+        assert "Finished runs are kept" in finish(command, 143)
+    assert len(finished(tmp_path / "out")) == 1 and not list(tmp_path.rglob(".unfinished*"))
+
+
 def test_a_script_with_no_main_guard_can_run_a_study(tmp_path):
     study = write_study(tmp_path, {"replications": 2})
     (tmp_path / "scripts").mkdir()
@@ -163,7 +175,7 @@ def test_an_address_with_no_scheduler_is_a_mistake(tmp_path, monkeypatch):
 def test_a_worker_with_other_code_is_refused(tmp_path):
     for package in ("sim", "models", "analysis"):
         shutil.copytree(ROOT / package, tmp_path / "other" / package)
-    with (tmp_path / "other/sim/limits.py").open("a") as source:
+    with (tmp_path / "other/sim/settings/limits.py").open("a") as source:
         source.write("# another version\n")
     (tmp_path / "study").mkdir()
     study = write_study(tmp_path / "study", {"replications": 2})

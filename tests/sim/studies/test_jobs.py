@@ -14,7 +14,7 @@ def packed(study, overrides):
     document, luggage = open_document(study, overrides), Luggage()
     del document.data["sweep"]
     scenario = validate(document)
-    return Job(0, fingerprint(scenario), *luggage.pack(scenario)), luggage, scenario
+    return Job(0, fingerprint(scenario, ""), *luggage.pack(scenario)), luggage, scenario
 
 
 def test_a_job_needs_none_of_the_users_disk(tmp_path):
