@@ -24,7 +24,7 @@ def locked(lock: Path) -> Iterator[None]:
         yield
     finally:
         try:
-            # Once released, the file may be the next writer's. Windows refuses this, and removes it on release.
+            # Once released, the file may be the next writer's. Windows may refuse this; a file left there is no lock.
             with suppress(OSError):
                 lock.unlink()
         finally:
