@@ -50,7 +50,12 @@ SHORTENED = {
         **moved("faults", ("15 min", "35 min")),
     },
     "partition-and-heal": {"duration": 400, **moved("faults", (100, 150), (200, 220), (300, 320))},
-    "policy-drift": {"duration": 350, **moved("coalition.drift", (200,), (200,))},
+    # Fitting the dealer's own neural network turns a processor's rounding into other rules.
+    "policy-drift": {
+        "duration": 350,
+        "coalition.parties.dealer.model": "naive_bayes",
+        **moved("coalition.drift", (200,), (200,)),
+    },
     "retraining-triggers": {"duration": 450, "sweep.replications": 1, "sweep.vary": {"coalition.drift.0.at": [280]}},
 }
 
