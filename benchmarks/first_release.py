@@ -52,7 +52,9 @@ def compare(what: str, seconds: Callable[[Path], float], release: Path, repeats:
 def paper(release: Path) -> None:
     """The whole warm command."""
     for flags in (["--no-report"], []):
-        compare(f"run paper.yaml {' '.join(flags)}", lambda code, f=flags: shoal(code, "run", PAPER, *f).cpu, release, 5)
+        compare(
+            f"run paper.yaml {' '.join(flags)}", lambda code, f=flags: shoal(code, "run", PAPER, *f).cpu, release, 5
+        )
     for code, name in ((release, RELEASE), (ROOT, "now")):
         rates = [PACKETS * timeout_seconds() / shoal(code, "run", PAPER, "--no-report").cpu for _ in range(5)]
         print(f"  packets for each empty timeout, {name}: {median(rates)}")
@@ -89,14 +91,18 @@ def scale(release: Path) -> None:
     """10,000 sensors against 100,000."""
     (path := release / "field.yaml").write_text(FIELD)
     for code, name in ((ROOT, "now"), (release, RELEASE)):
-        few, many = (shoal(code, "run", path, "--no-report", "--set", f"data.synthetic.nodes={n}") for n in (10**4, 10**5))
+        few, many = (
+            shoal(code, "run", path, "--no-report", "--set", f"data.synthetic.nodes={n}") for n in (10**4, 10**5)
+        )
         cost = f"{many.cpu:.0f} CPU s, {many.cpu / few.cpu:.1f} times that of 10,000; {many.memory:,.0f} MB"
         print(f"100,000 sensors, {name}: {cost}", flush=True)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(["git", "archive", RELEASE, "sim", "models", "analysis", "scenarios"], cwd=ROOT)
+        archive = subprocess.check_output(
+            ["git", "archive", RELEASE, "sim", "models", "analysis", "scenarios"], cwd=ROOT
+        )
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(folder, filter="data")
         compileall.compile_dir(folder, quiet=1)

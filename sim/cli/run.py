@@ -35,7 +35,6 @@ def run(
     ] = None,
 ) -> None:
     """Run a scenario or a study, and write its results and report."""
-    from models.compiled import cache_folder
     from sim.studies.grid import is_study
 
     if no_report and open_report:
@@ -44,8 +43,6 @@ def run(
     name = str(document.data["name"]).encode(sys.getfilesystemencoding(), "replace").decode(sys.getfilesystemencoding())
     name = re.sub(r"[^\w.-]+", "-", name).strip(".-")[:100]
     folder = out or Path("results") / (name or "scenario")
-    if not scheduler and not any(cache_folder().glob("*/*.nbi")):
-        print("The first run compiles the simulator, which takes about half a minute.", file=sys.stderr)
     if is_study(document):
         from sim.cli import study
 

@@ -95,10 +95,10 @@ def _introduction() -> Callable[[], str]:
         import sys
         from pathlib import Path
 
-        import sim
+        from sim.settings import version
 
         # `dask worker` puts its own folder first on the path, where PySAT installs a script called models.py.
-        sys.path.insert(0, root := str(Path(sim.__file__).parents[1]))
+        sys.path.insert(0, root := str(Path(version.__file__).parents[2]))
         try:
             import analysis  # noqa: F401
             from sim.running.provenance import code_digest

@@ -104,7 +104,7 @@ def _run(job: Job, folder: Path, origins: dict[str, str]) -> Outcome:
 
     from sim.running.results import run_plan  # with the compiled code, which a driver does without
 
-    files = run_plan(plan)
+    files = dict(run_plan(plan))
     files["scenario.yaml"] = to_yaml(plan.scenario.written(path=lambda path: origins[str(path)])).encode()
     return Outcome("done", files=files, warnings=json.loads(files["about.json"])["warnings"])
 
