@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -20,13 +21,31 @@ from sim.settings.warning import warn
 _MOST_LABELS = 200
 
 
+class _DeferredRows:
+    """A field that takes rows, or a function that makes them at first use, so that a refusal need not wait."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __set__(self, stations: object, rows: Rows | Callable[[], Rows]) -> None:
+        vars(stations)[self._name] = rows
+
+    def __get__(self, stations: object, owner: type | None = None) -> Rows:
+        if stations is None:
+            raise AttributeError(self._name)  # which tells `dataclass` that the field has no default
+        rows: Rows | Callable[[], Rows] = vars(stations)[self._name]
+        if callable(rows):
+            rows = vars(stations)[self._name] = rows()
+        return rows
+
+
 @dataclass(frozen=True)
 class Stations:
     """What a fleet of sensors learns from, in the data's own units."""
 
     sites: Sites
-    train: Rows
-    test: Rows  # the same object as `train` where nothing is held out
+    train: _DeferredRows
+    test: _DeferredRows  # the same object as `train` where nothing is held out
     input_names: list[str]
     output_names: list[str]  # the targets' columns, or the labels
     classifies: bool = False
@@ -35,6 +54,9 @@ class Stations:
     times: Floats | None = None  # for each training row, seconds from the start of the run
     # How far the truth has moved since the start, given stations, inputs and times in seconds.
     change: Callable[[Ints, Floats, Floats], Floats] | None = None
+
+    if not TYPE_CHECKING:  # which would take these for defaults
+        train, test = _DeferredRows(), _DeferredRows()
 
 
 def read_stations(data: Data, named: Sites | None, placed_by_user: bool, randomness: Randomness) -> Stations:

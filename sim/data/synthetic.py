@@ -1,6 +1,7 @@
 """Stations that sample a smooth random field."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -26,19 +27,29 @@ class Field:
     along_inputs: Floats  # input, wave
     along_time: Floats  # wave
 
-    def __call__(self, stations: Ints, inputs: Floats, times: Floats) -> Floats:
+    def __call__(self, stations: Ints, inputs: Floats, times: Floats | None = None) -> Floats:
+        """The field's values, at time 0 unless `times` are given."""
         values = np.empty((len(stations), 1))
         for first in range(0, len(stations), _CHUNK):
             rows = slice(first, first + _CHUNK)
-            angles = (
-                self.phases[stations[rows]] + inputs[rows] @ self.along_inputs + times[rows, None] * self.along_time
-            )
-            values[rows, 0] = np.sqrt(2 / _WAVES) * np.cos(angles).sum(axis=1)
+            angles = inputs[rows] @ self.along_inputs
+            angles += self.phases[stations[rows]]
+            if times is not None:
+                angles += times[rows, None] * self.along_time
+            values[rows, 0] = np.sqrt(2 / _WAVES) * np.cos(angles, out=angles).sum(axis=1)
         return values
 
     def change(self, stations: Ints, inputs: Floats, times: Floats) -> Floats:
         """How far the field has moved since time 0."""
-        return self(stations, inputs, times) - self(stations, inputs, np.zeros(len(times)))
+        return self(stations, inputs, times) - self(stations, inputs)
+
+    def rows(self, randomness: Randomness, purpose: str, each: int, noise: float) -> Rows:
+        """`each` rows for every station, at random inputs."""
+        count = len(self.phases)
+        owners = np.repeat(np.arange(count), each)
+        inputs = randomness.generator(purpose, "inputs").random((len(owners), len(self.along_inputs)))
+        errors = noise * randomness.generator(purpose, "noise").standard_normal((len(owners), 1))
+        return Rows(np.arange(count + 1) * each, inputs, self(owners, inputs) + errors, np.ones(len(owners)))
 
 
 def make_stations(settings: Synthetic, named: Sites | None, order: str, randomness: Randomness) -> Stations:
@@ -68,18 +79,10 @@ def make_stations(settings: Synthetic, named: Sites | None, order: str, randomne
         along_time=draws.standard_normal(_WAVES) / (settings.drift or np.inf),
         along_inputs=draws.standard_normal((settings.inputs, _WAVES)) / settings.bandwidth,
     )
-
-    def rows(purpose: str, each: int, noise: float) -> Rows:
-        owners = np.repeat(np.arange(count), each)
-        inputs = randomness.generator(purpose, "inputs").random((len(owners), settings.inputs))
-        errors = noise * randomness.generator(purpose, "noise").standard_normal((len(owners), 1))
-        targets = field(owners, inputs, np.zeros(len(owners))) + errors
-        return Rows(np.arange(count + 1) * each, inputs, targets, np.ones(len(owners)))
-
     return Stations(
         sites,
-        rows("training rows", settings.rows, settings.noise),
-        rows("test rows", settings.test_rows, 0.0),
+        partial(field.rows, randomness, "training rows", settings.rows, settings.noise),
+        partial(field.rows, randomness, "test rows", settings.test_rows, 0.0),
         input_names=[f"x{axis + 1}" for axis in range(settings.inputs)],
         output_names=["value"],
         order=order,
