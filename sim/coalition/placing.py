@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-import networkx as nx
 import numpy as np
 
 from models.channel.geometry import EARTH_RADIUS
 from sim.coalition.settings import Coalition, Party, Position
 from sim.network.layout import Layout
+from sim.network.pairs import components
 from sim.network.sites import Sites
-from sim.network.topologies import Edges, Graph, Nearest, Range
+from sim.network.topologies import Edges, Nearest, Range
 from sim.settings.errors import InputError, blame
 from sim.settings.warning import warn
 
@@ -27,6 +27,8 @@ def place_nodes(settings: Coalition, layout: Layout) -> Places:
     named = layout.settings.named_sites()
     with blame("coalition.agent"):
         [agent] = layout.place(_site(settings.agent.name, settings.agent.position, named), "policy agent")
+    with blame("coalition.parties"):
+        layout.check_room(sum(party.fleet.sensors if party.fleet else 1 for party in settings.parties))
     parties = []
     for number, party in enumerate(settings.parties):
         with blame(("coalition", "parties", number)):
@@ -74,10 +76,8 @@ def link_parties(places: Places, layout: Layout) -> None:
 
 
 def _check_reach(agent: int, gateways: list[int], layout: Layout) -> None:
-    graph: Graph = nx.empty_graph(len(layout.nodes))
-    graph.add_edges_from(layout.edges)
-    reached, name = nx.node_connected_component(graph, agent), layout.nodes[agent].name
-    cut_off = [layout.nodes[gateway].name for gateway in gateways if gateway not in reached]
+    part, name = components(len(layout.nodes), layout.pairs()), layout.nodes[agent].name
+    cut_off = [layout.nodes[gateway].name for gateway in gateways if part[gateway] != part[agent]]
     if len(cut_off) == len(gateways):
         message = f"No path joins the policy agent, '{name}', to any party. Link it, or set coalition.agent.name."
         raise InputError(message, "network.topology")

@@ -2,18 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
-import networkx as nx
 import numpy as np
 
-from models.arrays import Floats
-from models.channel.geometry import pairs_within
+from models.arrays import Floats, Ints
 from models.draws import Randomness
 from sim.clock import seconds, ticks
 from sim.network.links import Link
+from sim.network.nearby import ever_in_range
+from sim.network.pairs import both_ways, check_link_count, components, distinct, named_pairs, packed, unpacked
 from sim.network.settings import Network
 from sim.network.sites import Sites
-from sim.network.topologies import Complete, Graph, Nearest, Range, Topology, check_link_count
+from sim.network.topologies import Complete, Nearest, Range, Topology, links_of
 from sim.settings import limits
 from sim.settings.errors import InputError, blame, suggest
 from sim.settings.warning import warn
@@ -33,9 +34,10 @@ class Node:
 
 
 @dataclass(frozen=True)
-class Edge:
-    """One direction of a link, as it was laid. With a `reach`, it works only while its ends are closer than that."""
+class Laid:
+    """Directions of links that were laid together. With a `reach`, each works only while its ends are closer."""
 
+    pairs: Ints  # packed and sorted
     link: Link
     reach: float | None = None
 
@@ -48,22 +50,32 @@ class Layout:
         self.nodes: list[Node] = []
         self.index: dict[str, int] = {}
         self.groups: dict[str, list[int]] = {}
-        self.edges: dict[tuple[int, int], Edge] = {}
+        self.laid: list[Laid] = []  # where several hold one pair, the last counts
         self.label_readers: set[int] = set()  # the sensors whose readings are labels
         self.degrees: bool | None = None
         self.movement_step = ticks(settings.movement_step or 0) or max(1, self.end // _MOVEMENT_STEPS)
+        self._most_links = 0
+        self._movers = [
+            (movement, {member for entry in movement.nodes or [] for member in settings.groups.get(entry, [entry])})
+            for movement in reversed(settings.movement)
+        ]
+
+    def check_room(self, more: int) -> None:
+        """Refuse `more` nodes if they, or the positions that they move through, would be too many."""
+        if (count := len(self.nodes) + more) > limits.NODES:
+            raise InputError(f"{count:,} nodes are past the limit of {limits.NODES:,}.")
+        if self._movers and (positions := (self.end // self.movement_step + 1) * count) > limits.TIMETABLE_ENTRIES:
+            message = f"Movement needs {positions:,} positions, past the limit of {limits.TIMETABLE_ENTRIES:,}."
+            raise InputError(f"{message} Make this step longer.", "network.movement_step")
 
     def place(self, sites: Sites, role: str, group: str = "") -> list[int]:
         """Add nodes with no links, as members of `group`. Returns their numbers."""
-        if len(self.nodes) + len(sites.names) > limits.NODES:
-            raise InputError(f"{len(self.nodes) + len(sites.names):,} nodes are past the limit of {limits.NODES:,}.")
+        self.check_room(len(sites.names))
         if sites.placed:
             if self.degrees not in (None, sites.degrees):
                 raise InputError("Some positions are in degrees and others in metres. Use one of the two.")
             self.degrees = sites.degrees
         first = len(self.nodes)
-        if self.settings.movement:
-            self._check_positions((self.end // self.movement_step + 1) * (first + len(sites.names)))
         for name, position in zip(sites.names, sites.positions, strict=True):
             if name in self.index:
                 raise InputError(f"Two nodes are called '{name}'. Rename one.")
@@ -76,7 +88,7 @@ class Layout:
 
     def join(self, a: int, b: int, link: Link | None = None) -> None:
         """Link two nodes both ways."""
-        self.edges[a, b] = self.edges[b, a] = Edge(link or self.settings.link)
+        self._lay(Laid(both_ways(packed(np.array([a]), np.array([b]))), link or self.settings.link))
 
     def connect(self, members: Sequence[int], topology: Topology | None, link: Link | None = None) -> list[list[int]]:
         """Link placed nodes by a topology. Returns each one's neighbours, as sorted indices into `members`.
@@ -85,35 +97,39 @@ class Layout:
         """
         return self._neighbours(members, self.wire(members, topology, link))
 
-    def wire(self, members: Sequence[int], topology: Topology | None, link: Link | None = None) -> set[tuple[int, int]]:
-        """As `connect`, for nodes that talk over several hops. Returns the pairs of nodes that are neighbours."""
-        sites = self.sites(members)
+    def wire(self, members: Sequence[int], topology: Topology | None, link: Link | None = None) -> Ints:
+        """As `connect`, for nodes that talk over several hops. Returns the packed pairs of neighbours, both ways."""
+        sites, group = self.sites(members), self.nodes[members[0]].group
         trace = self.settings.trace
         if topology is None and trace and set(sites.names) & {*trace.rows["source"], *trace.rows["target"]}:
-            graph: Graph = nx.DiGraph(trace.links())
+            links = named_pairs(trace.links(), directed=True)
         else:
             topology = topology or (Nearest() if np.isfinite(sites.positions).all() else Complete())
-            graph = topology.connect(sites, self.randomness.generator("topology", self.nodes[members[0]].group))
-        check_link_count(graph.number_of_edges())
-        if relays := sorted(name for name in graph if name not in self.index):
+            links = links_of(topology, sites, lambda: self.randomness.generator("topology", group))
+        if relays := sorted(name for name in links.names if name not in self.index):
             if groups := [name for name in relays if name in self.groups or name in self.settings.groups]:
                 raise InputError(f"'{groups[0]}' is a group, and a topology links single nodes. Name each of them.")
             known = self.settings.named_sites()
             is_known = known and set(relays) <= set(known.names)
             self.place(known.only(relays) if known and is_known else Sites.unplaced(relays), RELAY)
 
-        pairs = {(self.index[a], self.index[b]) for a, b in graph.edges() if a != b}
-        neighbourly, reach = set(pairs), None
+        numbers = np.array([self.index[name] for name in links.names], dtype=np.int64)
+        pairs = packed(numbers[links.first], numbers[links.second])[links.first != links.second]
+        neighbourly = mutual = both_ways(pairs)
+        check_link_count(len(mutual))
+        reach = None
         if isinstance(topology, Range) and any(len(self.nodes[node].track) > 1 for node in members):
-            reach = topology.radius
-            for positions in self.tracks(members):
-                near = pairs_within(positions, reach, sites.degrees)
-                pairs.update((members[a], members[b]) for a, b in near.tolist())
-            neighbourly = set(pairs) if topology.neighbours == "ever" else neighbourly
-        if not graph.is_directed():
-            pairs |= {(b, a) for a, b in pairs}
-        self.edges |= dict.fromkeys(pairs, Edge(link or self.settings.link, reach))
+            reach, numbers = topology.radius, np.array(members, dtype=np.int64)
+            first, second = unpacked(ever_in_range(self.tracks(members), reach, sites.degrees))
+            pairs = np.concatenate([pairs, packed(numbers[first], numbers[second])])
+            mutual = both_ways(pairs)
+            neighbourly = mutual if topology.neighbours == "ever" else neighbourly
+        self._lay(Laid(distinct(pairs) if links.directed else mutual, link or self.settings.link, reach))
         return neighbourly
+
+    def pairs(self) -> Ints:
+        """The packed pairs of nodes that a link joins in either direction, both ways and sorted."""
+        return both_ways(np.concatenate([np.empty(0, dtype=np.int64), *(laid.pairs for laid in self.laid)]))
 
     def sites(self, members: Sequence[int]) -> Sites:
         """Where these nodes start."""
@@ -156,28 +172,32 @@ class Layout:
                 elif self.degrees is None:
                     self.sites([0]).require_positions("Movement")
 
+    def _lay(self, laid: Laid) -> None:
+        self.laid.append(laid)
+        self._most_links += 2 * len(laid.pairs)
+        if self._most_links > limits.LINKS:
+            self._most_links = len(self.pairs())
+            check_link_count(self._most_links, exact=False)
+
     def _track(self, name: str, group: str, position: Floats) -> Floats:
-        for movement in reversed(self.settings.movement):
-            named = {member for entry in movement.nodes or [] for member in self.settings.groups.get(entry, [entry])}
+        for movement, named in self._movers:
             if (movement.nodes is None or {name, group} & named) and np.isfinite(position).all():
                 steps = self.end // self.movement_step + 1
                 times = np.asarray(np.arange(steps) * seconds(self.movement_step))
                 return movement.track(position, times, bool(self.degrees), self.randomness.generator("movement", name))
         return position[None]
 
-    def _neighbours(self, members: Sequence[int], pairs: set[tuple[int, int]]) -> list[list[int]]:
-        row = {member: n for n, member in enumerate(members)}
-        graph: Graph = nx.empty_graph(len(members))
-        graph.add_edges_from((row[a], row[b]) for a, b in pairs if a in row and b in row)
-        if (parts := nx.number_connected_components(graph)) > 1:
+    def _neighbours(self, members: Sequence[int], pairs: Ints) -> list[list[int]]:
+        count, row = len(members), np.full(len(self.nodes), -1)
+        row[list(members)] = np.arange(count)
+        first, second = (row[ends] for ends in unpacked(pairs))
+        pairs = np.sort(packed(first, second)[(first >= 0) & (second >= 0)])
+        first, second = unpacked(pairs)
+        degrees = np.bincount(first, minlength=count)
+        if (parts := np.count_nonzero(components(count, pairs[first < second]) == np.arange(count))) > 1:
             warn(
                 f"The network of '{self.nodes[members[0]].group}' is disconnected: it has {parts} parts, and "
-                f"{nx.number_of_isolates(graph)} nodes with no neighbour. Each part learns by itself."
+                f"{np.count_nonzero(degrees == 0)} nodes with no neighbour. Each part learns by itself."
             )
-        return [sorted(graph[n]) for n in range(len(members))]
-
-    @staticmethod
-    def _check_positions(count: int) -> None:
-        if count > limits.TIMETABLE_ENTRIES:
-            message = f"Movement needs {count:,} positions, past the limit of {limits.TIMETABLE_ENTRIES:,}."
-            raise InputError(f"{message} Make this step longer.", "network.movement_step")
+        everyone = second.tolist()
+        return [everyone[start:end] for start, end in pairwise([0, *np.cumsum(degrees).tolist()])]

@@ -68,7 +68,7 @@ class Network(Settings):
             sites = Sites.unplaced(sorted(names, key=lambda name: (len(name), name)))
         if self.positions is None:
             return sites
-        from sim.files.graphs import read_positions
+        from sim.files.positions import read_positions
 
         with blame("network.positions"):
             table = read_positions(self.positions)

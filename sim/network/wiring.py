@@ -1,5 +1,7 @@
 """The finished network as arrays: a record for each direction of each link."""
 
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,35 @@ from models.channel.link import LINK, Tracks
 from models.draws import subkeys
 from sim.network.layout import Layout
 from sim.network.links import Link, LinkChoice
+from sim.network.pairs import flipped, packed, unpacked
 from sim.settings import limits
 from sim.settings.errors import InputError, blame
 from sim.settings.warning import warn
+
+_CHUNK = 8192  # records that fit in the processor's cache
+_BYTES = np.dtype((np.void, LINK.itemsize))  # a record, to be copied whole and not field by field
+
+
+class LinkNumbers(Mapping[tuple[int, int], int]):
+    """The number of each link by its (source, target), found by a search among the source's links."""
+
+    def __init__(self, source: Ints, target: Ints, first_link: Ints) -> None:
+        self._source, self._target, self._first_link = source, target, first_link
+
+    def __getitem__(self, pair: tuple[int, int]) -> int:
+        source, target = pair
+        if 0 <= source < len(self._first_link) - 1:
+            end = self._first_link.item(source + 1)
+            link = bisect_left(self._target, target, self._first_link.item(source), end)
+            if link < end and self._target[link] == target:
+                return link
+        raise KeyError(pair)
+
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        return zip(self._source.tolist(), self._target.tolist(), strict=True)
+
+    def __len__(self) -> int:
+        return len(self._source)
 
 
 class Wiring:
@@ -24,19 +52,24 @@ class Wiring:
         self.names = [node.name for node in layout.nodes]
         self.tracks = Tracks(layout.tracks(range(len(self.names))), layout.movement_step, bool(layout.degrees))
 
-        pairs = sorted(layout.edges.keys() | {(b, a) for a, b in layout.edges})
-        edges = [layout.edges.get((a, b)) or layout.edges[b, a] for a, b in pairs]
-        self.link_between = {pair: number for number, pair in enumerate(pairs)}
-        self.source, self.target = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+        self._pairs = layout.pairs()
+        self.source, self.target = unpacked(self._pairs)
         self.first_link: Ints = np.searchsorted(self.source, np.arange(len(self.names) + 1))
-        self.reverse: Ints = np.array([self.link_between[b, a] for a, b in pairs], dtype=np.int64)
-        self.missing: Bools = np.array([pair not in layout.edges for pair in pairs], dtype=bool)
-        self.reach: Floats = np.array([edge.reach or np.inf for edge in edges])
+        self.link_between = LinkNumbers(self.source, self.target, self.first_link)
+        self.reverse: Ints = np.argsort(flipped(self._pairs))
 
-        settings = self._apply_rules([edge.link for edge in edges])
-        self.send_energy: Floats = np.array([link.send_energy for link in settings])
-        self.receive_energy: Floats = np.array([link.receive_energy for link in settings])
-        self.records = self._records(settings)
+        # Links share a few settings, and `which` gives each link's place among them.
+        settings, which = [laid.link for laid in layout.laid], np.full(len(self._pairs), -1)
+        for number, laid in enumerate(layout.laid):
+            which[np.searchsorted(self._pairs, laid.pairs)] = number
+        self.missing: Bools = which < 0
+        which[self.missing] = which[self.reverse[self.missing]]
+        self.reach: Floats = np.array([laid.reach or np.inf for laid in layout.laid])[which]
+
+        self._apply_rules(settings, which)
+        self.send_energy: Floats = np.array([link.send_energy for link in settings])[which]
+        self.receive_energy: Floats = np.array([link.receive_energy for link in settings])[which]
+        self.records = self._records(settings, which)
 
     def lengths(self, step: int = 0, links: Ints | slice = slice(None)) -> Floats:
         """The lengths of links in metres, at a movement step."""
@@ -45,8 +78,7 @@ class Wiring:
 
     def links_between(self, sources: Ints, targets: Ints) -> Ints:
         """The link from each source to its target. There must be one."""
-        count = len(self.names)
-        return np.searchsorted(self.source * count + self.target, sources * count + targets)
+        return np.searchsorted(self._pairs, packed(np.asarray(sources, np.int64), np.asarray(targets, np.int64)))
 
     def choose(self, choice: LinkChoice) -> Ints:
         """The links that a scenario chooses. To choose none is an error."""
@@ -67,57 +99,74 @@ class Wiring:
             raise InputError("No link joins these nodes. Choose nodes that are neighbours in the topology.")
         return np.flatnonzero(chosen)
 
-    def _apply_rules(self, settings: list[Link]) -> list[Link]:
+    def _apply_rules(self, settings: list[Link], which: Ints) -> None:
         for number, rule in enumerate(self.layout.settings.links):
             with blame(("network", "links", number)):
                 chosen = self.choose(rule)
-            distinct = {id(settings[link]): settings[link] for link in chosen}
-            changed = {identity: rule.applied_to(link) for identity, link in distinct.items()}
-            for link in chosen:
-                settings[link] = changed[id(settings[link])]
+            changed = np.bincount(which[chosen]) > 0
+            which[chosen] = (len(settings) + np.cumsum(changed) - 1)[which[chosen]]
+            settings += [rule.applied_to(settings[old]) for old in np.flatnonzero(changed)]
             if rule.one_way:
                 self.missing[np.setdiff1d(self.reverse[chosen], chosen)] = True
-        return settings
 
-    def _records(self, settings: list[Link]) -> Any:
-        records = np.zeros(len(settings), dtype=LINK)
-        identities = np.array([id(link) for link in settings], dtype=np.int64)
-        for identity, link in {id(link): link for link in settings}.items():
-            for name, value in link.fields().items():
-                records[name][identities == identity] = value
-        records["source"], records["target"], records["reverse"] = self.source, self.target, self.reverse
-        for name in ("last_tick", "answered", "length_step"):
-            records[name] = -1
+    def _records(self, settings: list[Link], which: Ints) -> Any:
+        shared = _shared_records(settings)
+        far, flight = self._flight_times(shared, which)
+        places = shared["ring_size"][which]
+        if places.sum() > limits.QUEUE_PLACES:
+            message = f"All the queues together have more places than the limit of {limits.QUEUE_PLACES:,}."
+            raise InputError(f"{message} Make them shorter.", "network.link.queue")
 
+        one_way = (shared["latency"] + shared["jitter"])[which] + flight
+        round_trip = np.minimum(one_way + one_way[self.reverse], self.layout.end).astype(np.int64)
+        retry_after = shared["retry_after"][which]
         # Keys come from the nodes' names, so that adding a node leaves the other links' draws alone.
         keys = self.layout.randomness.keys("link", self.names)
         ours, theirs = keys[self.source], keys[self.target]
-        records["key"] = subkeys(ours, theirs)
-        records["burst_key"] = subkeys(~np.minimum(ours, theirs), np.maximum(ours, theirs))
-
-        records["far"] = records["ticks_per_metre"] > 0
-        records["fading"] = (
-            (records["burst_rate"] > 0) | (records["half_distance"] > 0) | (records["log_byte_intact"] < 0)
-        )
-        self._check_lengths(records)
-        one_way = records["latency"] + records["jitter"] + np.nan_to_num(self.lengths()) * records["ticks_per_metre"]
-        round_trip = np.minimum(one_way + one_way[self.reverse], self.layout.end).astype(np.int64)
-        records["retry_after"] = np.where(records["retry_after"] < 0, round_trip, records["retry_after"])
-
-        records["ring_start"] = np.cumsum(records["ring_size"]) - records["ring_size"]
-        if records["ring_size"].sum() > limits.QUEUE_PLACES:
-            message = f"All the queues together have more places than the limit of {limits.QUEUE_PLACES:,}."
-            raise InputError(f"{message} Make them shorter.", "network.link.queue")
+        own = {
+            "source": self.source,
+            "target": self.target,
+            "reverse": self.reverse,
+            "key": subkeys(ours, theirs),
+            "burst_key": subkeys(~np.minimum(ours, theirs), np.maximum(ours, theirs)),
+            "far": far,
+            "retry_after": np.where(retry_after < 0, round_trip, retry_after),
+            "ring_start": np.cumsum(places) - places,
+        }
+        records = np.zeros(len(which), dtype=LINK)
+        for first in range(0, len(records), _CHUNK):
+            rows = slice(first, first + _CHUNK)
+            records[rows].view(_BYTES)[:] = shared.view(_BYTES)[which[rows]]
+            for name, values in own.items():
+                records[name][rows] = values[rows]
         return records
 
-    def _check_lengths(self, records: Any) -> None:
-        unknown = np.isnan(self.lengths())
-        if (blind := np.flatnonzero(unknown & (records["half_distance"] > 0))).size:
+    def _flight_times(self, shared: Any, which: Ints) -> tuple[Bools, Floats]:
+        """Which links delay a signal by their length, and for how many ticks at the start."""
+        pace, by_distance = shared["ticks_per_metre"][which], (shared["half_distance"] > 0)[which]
+        far = pace > 0
+        if not (far.any() or by_distance.any()):
+            return far, pace
+        lengths = self.lengths()
+        unknown = np.isnan(lengths)
+        if (blind := np.flatnonzero(unknown & by_distance)).size:
             ends = [self.source[blind[0]], self.target[blind[0]]]
             self.layout.sites(ends).require_positions("Loss by distance", "network.link.loss")
-        if (unknown & records["far"]).any():
+        if (unknown & far).any():
             warn(
-                f"{(unknown & records['far']).sum()} directed links join nodes with no position, "
+                f"{(unknown & far).sum()} directed links join nodes with no position, "
                 "so the signal's speed adds no delay to them."
             )
-            records["far"] &= ~unknown
+        return far & ~unknown, np.nan_to_num(lengths) * pace
+
+
+def _shared_records(settings: list[Link]) -> Any:
+    """For each of these settings, a record with the fields that are the same for all its links."""
+    records = np.zeros(len(settings), dtype=LINK)
+    for record, link in zip(records, settings, strict=True):
+        for name, value in link.fields().items():
+            record[name] = value
+    for name in ("last_tick", "answered", "length_step"):
+        records[name] = -1
+    records["fading"] = (records["burst_rate"] > 0) | (records["half_distance"] > 0) | (records["log_byte_intact"] < 0)
+    return records

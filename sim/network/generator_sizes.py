@@ -1,0 +1,150 @@
+"""The least that NetworkX's common generators make, from their arguments alone."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+Size = tuple[float, float]  # nodes, and pairs of different nodes that an edge joins
+
+
+def _pairs(n: float) -> float:
+    return max(n, 0) * (n - 1) / 2
+
+
+def _power(base: float, exponent: float) -> float:
+    """The power, or less where that is far past any limit."""
+    return math.pow(min(max(base, 0), 1e9), min(max(exponent, 0), 30))
+
+
+def _surely(mean: float) -> float:
+    """A sum of independent draws of 0 or 1 falls below this less than once in 10²¹ (Chernoff's bound)."""
+    return mean - 10 * math.sqrt(max(mean, 0))
+
+
+def _by_chance(n: float, p: float, directed: bool = False, **_: Any) -> Size:
+    p = min(max(p, 0), 1)
+    return n, _surely(_pairs(n) * (p * (2 - p) if directed else p))
+
+
+def _by_count(n: float, m: float, directed: bool = False, **_: Any) -> Size:
+    return n, min(m / 2 if directed else m, _pairs(n))
+
+
+def _ring(n: float, k: float, **_: Any) -> Size:
+    return n, 0 if k > n else _pairs(n) if k == n else n * (k // 2)
+
+
+def _attached(n: float, m: float, **_: Any) -> Size:
+    return n, m * (n - m) if m > 0 else 0
+
+
+def _geometric(n: float, radius: float, dim: float = 2, pos: object = None, p: float = 2, **_: Any) -> Size:
+    """Nine tenths of the mean, from the chance that two points of a unit cube are within `radius`."""
+    if pos is not None or p < 2 or dim not in (1, 2, 3):
+        return n, 0
+    r, d = min(max(radius, 0), 1), int(dim)
+    terms = (math.comb(d, k) * math.pi ** ((d - k) / 2) * (-r) ** k / math.gamma((d + k) / 2 + 1) for k in range(d + 1))
+    return n, _surely(0.9 * _pairs(n) * r**d * sum(terms))
+
+
+def _waxman(n: float, beta: float = 0.4, alpha: float = 0.1, L: object = None, **_: Any) -> Size:
+    """With `L` left out, no pair is further apart than it."""
+    return _by_chance(n, beta * math.exp(-1 / alpha)) if L is None and alpha > 0 else (n, 0)
+
+
+def _blocks(sizes: list[float], inside: float, between: float) -> Size:
+    own = sum(map(_pairs, sizes))
+    return sum(sizes), _surely(own * min(inside, 1) + (_pairs(sum(sizes)) - own) * min(between, 1))
+
+
+def _block_model(sizes: list[float], p: list[list[float]], **_: Any) -> Size:
+    shares = (
+        min(p[a][b], 1) * (_pairs(size) if a == b else size * sizes[b])
+        for a, size in enumerate(sizes)
+        for b in range(a + 1)
+    )
+    return sum(sizes), _surely(sum(shares))
+
+
+def _planted(p_in: float, p_out: float, k: float, **others: Any) -> Size:
+    nodes, own = others["l"] * k, others["l"] * _pairs(k)
+    return nodes, _surely(own * min(p_in, 1) + (_pairs(nodes) - own) * min(p_out, 1))
+
+
+def _caves(k: float, **others: Any) -> Size:
+    return others["l"] * k, others["l"] * (_pairs(k) - 1)
+
+
+def _circulant(n: float, offsets: list[float], **_: Any) -> Size:
+    return n, n * len({sign * offset % n for offset in offsets for sign in (1, -1)} - {0}) / 2
+
+
+def _chain(n: float, **_: Any) -> Size:
+    return n, 0
+
+
+def _kneser(n: float, k: float) -> Size:
+    """Choosing fewer than half of the set gives no more nodes."""
+    return math.comb(int(min(n, 1e9)), int(min(k, n - k, 20))), 0
+
+
+_SIZES: dict[str, Callable[..., Size]] = {
+    "balanced_tree": lambda r, h, **_: (max(_power(r, h), h if r >= 1 else 0), 0),
+    "barabasi_albert_graph": _attached,
+    "barbell_graph": lambda m1, m2, **_: (2 * m1 + m2, 2 * _pairs(m1)),
+    "binomial_tree": lambda n, **_: (_power(2, n), 0),
+    "caveman_graph": _caves,
+    "circulant_graph": _circulant,
+    "circular_ladder_graph": lambda n, **_: (2 * n, 0),
+    "complete_graph": lambda n, **_: (n, _pairs(n)),
+    "connected_caveman_graph": _caves,
+    "connected_watts_strogatz_graph": _ring,
+    "cycle_graph": _chain,
+    "dense_gnm_random_graph": _by_count,
+    "dorogovtsev_goltsev_mendes_graph": lambda n, **_: (_power(3, n) / 2, 0),
+    "dual_barabasi_albert_graph": lambda n, m1, m2, **_: (n, max(min(m1, m2), 0) * (n - max(m1, m2))),
+    "fast_gnp_random_graph": _by_chance,
+    "gnm_random_graph": _by_count,
+    "gnp_random_graph": _by_chance,
+    "grid_2d_graph": lambda m, n, **_: (m * n, 0),
+    "grid_graph": lambda dim, **_: (math.prod(map(float, dim)), 0),
+    "hexagonal_lattice_graph": lambda m, n, **_: (2 * m * n, 0),
+    "hkn_harary_graph": lambda k, n, **_: (n, k * n // 2 if k < n else 0),
+    "hnm_harary_graph": _by_count,
+    "hypercube_graph": lambda n: (_power(2, n), 0),
+    "kneser_graph": _kneser,
+    "ladder_graph": lambda n, **_: (2 * n, 0),
+    "lollipop_graph": lambda m, n, **_: (m + n, _pairs(m)),
+    "margulis_gabber_galil_graph": lambda n, **_: (n * n, 0),
+    "mycielski_graph": lambda n: (_power(2, n - 1), _power(3, n - 2) if n > 1 else 0),
+    "navigable_small_world_graph": lambda n, dim=2, **_: (_power(n, dim), 0),
+    "newman_watts_strogatz_graph": _ring,
+    "path_graph": _chain,
+    "planted_partition_graph": _planted,
+    "powerlaw_cluster_graph": lambda n, m, p, **_: _attached(n, m) if p == 0 else (n, 0),
+    "random_geometric_graph": _geometric,
+    "random_partition_graph": lambda sizes, p_in, p_out, **_: _blocks(sizes, p_in, p_out),
+    "random_regular_graph": lambda d, n, **_: (n, d * n / 2 if d < n else 0),
+    "relaxed_caveman_graph": lambda k, **others: (others["l"] * k, 0),
+    "ring_of_cliques": lambda num_cliques, clique_size: _caves(clique_size, l=num_cliques),
+    "stochastic_block_model": _block_model,
+    "sudoku_graph": lambda n=3: (_power(n, 4), _power(n, 4) * (3 * n * n - 2 * n - 1) / 2),
+    "triangular_lattice_graph": lambda m, n, **_: (m * n / 2, 0),
+    "turan_graph": lambda n, r: (n, n * n * (1 - 1 / r) / 2 - r / 8 if 1 <= r <= n else 0),
+    "watts_strogatz_graph": _ring,
+    "waxman_graph": _waxman,
+    "windmill_graph": lambda n, k: (n * (k - 1) + 1, n * _pairs(k)),
+}
+
+
+def least_size(generator: str, arguments: Mapping[str, Any]) -> Size:
+    """No more than the nodes and the linked pairs of a generator's graph. Zeros where its arguments do not tell."""
+    if generator not in _SIZES or arguments.get("initial_graph") is not None:
+        return 0, 0
+    try:
+        # As floats, which cannot repeat a list that stands where a number may.
+        numbers = {name: float(value) if type(value) is int else value for name, value in arguments.items()}
+        nodes, pairs = _SIZES[generator](**numbers)
+        return math.floor(nodes), math.floor(pairs)
+    except (TypeError, ValueError, LookupError, ArithmeticError):
+        return 0, 0  # NetworkX says what is wrong with the arguments.

@@ -1,0 +1,64 @@
+"""Which nodes are near each other. Too many pairs are refused before they are all listed."""
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.channel.geometry import EARTH_RADIUS, cartesian, pairs_within
+from sim.network.pairs import check_link_count, distinct, packed
+from sim.settings import limits
+from sim.settings.errors import InputError
+
+_FEW = 200  # up to here, trying every pair is quicker than importing a k-d tree
+_ROUNDING = 1e-9
+_BATCH = 256
+
+
+def in_range(positions: Floats, radius: float, degrees: bool) -> Ints:
+    """The pairs of rows, smaller first, that are less than `radius` apart."""
+    if len(positions) ** 2 > limits.LINKS:
+        from scipy.spatial import KDTree
+
+        points, links = cartesian(positions, degrees), 0
+        chord = 2 * EARTH_RADIUS * np.sin(min(radius / EARTH_RADIUS, np.pi) / 2) if degrees else radius
+        tree = KDTree(points)
+        for first in range(0, len(points), _BATCH):
+            batch = points[tree.indices[first : first + _BATCH]]
+            links += int(tree.query_ball_point(batch, chord * (1 - _ROUNDING), return_length=True).sum()) - len(batch)
+            check_link_count(links, exact=False)
+    return pairs_within(positions, radius, degrees)
+
+
+def ever_in_range(tracks: Floats, radius: float, degrees: bool) -> Ints:
+    """The packed pairs, smaller first, that are in range at some step. `tracks` go by step and node."""
+    met, fresh, waiting = np.empty(0, dtype=np.int64), [], 0
+    # Steps that are far apart share the fewest pairs, so from coarse to fine the limit is passed soonest.
+    for step in sorted(range(len(tracks)), key=lambda step: -(step & -step)):
+        fresh.append(packed(*in_range(tracks[step], radius, degrees).T))
+        waiting += len(fresh[-1])
+        if 2 * waiting > len(met):
+            met, fresh, waiting = distinct(met, *fresh), [], 0
+            check_link_count(2 * len(met), exact=False)
+    return distinct(met, *fresh)
+
+
+def nearest(points: Floats, count: int) -> Ints:
+    """For each point, a row of the `count` others that are nearest to it, in order."""
+    if len(points) <= _FEW:
+        with np.errstate(over="ignore"):
+            squares = np.square(points[:, None] - points).sum(axis=2)
+        order = squares.argsort(axis=1)[:, : count + 2]
+        ranked = np.take_along_axis(squares, order, axis=1)
+        # Ties are the tree's to break, so that they fall the same way among few points as among many.
+        if (ranked[:, :-1] < ranked[:, 1:] * (1 - _ROUNDING)).all():
+            return np.asarray(order[:, 1 : count + 1])
+
+    from scipy.spatial import KDTree
+
+    tree, found = KDTree(points), np.empty((len(points), count + 1), dtype=np.int64)
+    # In the tree's own order, one search finds in the cache what the last one used.
+    found[tree.indices] = np.reshape(tree.query(points[tree.indices], count + 1)[1], found.shape)
+    if (found == len(points)).any():
+        raise InputError("These nodes are too far apart to measure. Give positions in metres or in degrees.")
+    itself = found == np.arange(len(points))[:, None]
+    itself[~itself.any(axis=1), -1] = True  # where more than `count` others stand on the same spot
+    return np.reshape(found[~itself], (len(points), count))
