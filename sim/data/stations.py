@@ -3,22 +3,25 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from models.arrays import Floats, Ints
+from models.arrays import Bools, Floats, Ints
 from models.draws import Randomness
 from models.kernel.problem import Rows
 from sim.data.settings import Data
 from sim.files.reading import Table
 from sim.network.sites import Sites
+from sim.settings import limits
 from sim.settings.errors import InputError, blame, suggest
 from sim.settings.units import seconds_in
 from sim.settings.warning import warn
 
 _MOST_LABELS = 200
+
+_Frame = dict[str, Any]  # columns of one length, as `Table.arrays` gives them
 
 
 class _DeferredRows:
@@ -44,19 +47,16 @@ class Stations:
     """What a fleet of sensors learns from, in the data's own units."""
 
     sites: Sites
-    train: _DeferredRows
-    test: _DeferredRows  # the same object as `train` where nothing is held out
-    input_names: list[str]
-    output_names: list[str]  # the targets' columns, or the labels
+    train: _DeferredRows = _DeferredRows()
+    test: _DeferredRows = _DeferredRows()  # the same object as `train` where nothing is held out
+    input_names: list[str]  # type: ignore[misc]  # mypy takes the two above for defaults
+    output_names: list[str]  # type: ignore[misc]  # the targets' columns, or the labels
     classifies: bool = False
     units: dict[str, str] = field(default_factory=dict)
     order: str = "random"
     times: Floats | None = None  # for each training row, seconds from the start of the run
     # How far the truth has moved since the start, given stations, inputs and times in seconds.
     change: Callable[[Ints, Floats, Floats], Floats] | None = None
-
-    if not TYPE_CHECKING:  # which would take these for defaults
-        train, test = _DeferredRows(), _DeferredRows()
 
 
 def read_stations(data: Data, named: Sites | None, placed_by_user: bool, randomness: Randomness) -> Stations:
@@ -83,12 +83,12 @@ def read_stations(data: Data, named: Sites | None, placed_by_user: bool, randomn
     kept = _keep_most_rows(identities, data.stations)
     frame, owners = _by_station(frame, identities, kept)
 
-    firsts = frame.groupby(owners).head(1)
-    names = list(firsts[data.station]) if data.station else [str(n) for n in range(len(kept))]
-    sites = Sites(names, firsts[axes].to_numpy(float), axes[0] == "lat") if axes else Sites.unplaced(names)
+    firsts = np.searchsorted(owners, np.arange(len(kept)))
+    names = frame[data.station][firsts].tolist() if data.station else [str(n) for n in range(len(kept))]
+    sites = Sites(names, _matrix(frame, axes)[firsts], axes[0] == "lat") if axes else Sites.unplaced(names)
     sites = _matched(sites, named, bool(data.station), placed_by_user)
 
-    labels = [] if data.target else sorted(set(frame[str(data.label)]))
+    labels = [] if data.target else sorted(frame[str(data.label)].unique())
     if not data.target and not 2 <= len(labels) <= _MOST_LABELS:
         message = f"Sensors can tell 2 to {_MOST_LABELS} labels apart, and this column has {len(labels)}."
         raise InputError(f"{message} For numbers, use `target`.", "data.label")
@@ -102,20 +102,20 @@ def read_stations(data: Data, named: Sites | None, placed_by_user: bool, randomn
         # Days since 1970 are only good to a microsecond or so.
         frame["__seconds"] = (stamps * length).round(5)
         by_time = np.lexsort((frame["__seconds"], owners))
-        frame, owners = frame.iloc[by_time], owners[by_time]
+        frame, owners = _rows(frame, by_time), owners[by_time]
 
     test = None
     if isinstance(data.test, Path):
         test = columns.rows(*_test_file(data, columns, axes, kept), len(kept), labels)
     elif data.test:
         held = _hold_out(owners, sites.names, data.test, randomness)
-        test = columns.rows(frame[held], owners[held], len(kept), labels)
-        frame, owners = frame[~held], owners[~held]
+        test = columns.rows(_rows(frame, held), owners[held], len(kept), labels)
+        frame, owners = _rows(frame, ~held), owners[~held]
     train = columns.rows(frame, owners, len(kept), labels)
     if test is not None:
         _check_scored(test, sites.names)
     units = {name: unit for name in columns.wanted if (unit := _unit(table, name))} | data.units
-    times = frame["__seconds"].to_numpy(float) if data.time else None
+    times = frame["__seconds"] if data.time else None
     outputs = list(data.target) or labels
     return Stations(sites, train, test or train, list(data.inputs), outputs, bool(labels), units, data.order, times)
 
@@ -146,55 +146,67 @@ class _Columns:
         used = {table.find(name) for name in self.wanted}
         return ["x", "y"] if all(table.find(axis) not in {None, *used} for axis in "xy") else []
 
-    def take(self, table: Table, axes: list[str], key: str = "data.source") -> pd.DataFrame:
+    def take(self, table: Table, axes: list[str], key: str = "data.source") -> _Frame:
         for name, own_key in (self.numbers | self.texts).items():
             if table.find(name) is None:
                 message = f"{table.name} has no column '{name}'. {suggest(name, table.columns)}"
                 raise InputError(message, f"data.{own_key}" if key == "data.source" else key)
         with blame(key):
-            return table.take(list(dict.fromkeys([*self.numbers, *axes])), list(self.texts))
+            frame = table.arrays(list(dict.fromkeys([*self.numbers, *axes])), list(self.texts))
+            complete = table.complete_rows(frame)
+        return frame if complete.all() else _rows(frame, complete)
 
-    def rows(self, frame: pd.DataFrame, owners: Ints, stations: int, labels: list[str]) -> Rows:
+    def rows(self, frame: _Frame, owners: Ints, stations: int, labels: list[str]) -> Rows:
         data = self.data
         if labels:
             targets = (frame[str(data.label)].to_numpy(str)[:, None] == np.array(labels)).astype(float)
         else:
-            targets = frame[data.target].to_numpy(float)
-        weights = frame[data.weight].to_numpy(float) if data.weight else np.ones(len(frame))
+            targets = _matrix(frame, data.target)
+        weights = frame[data.weight] if data.weight else np.ones(len(owners))
         if not labels and (weights < 0).any():
             raise InputError("A negative weight has a meaning for a label, and none for a target.", "data.weight")
         first = np.searchsorted(owners, np.arange(stations + 1))
-        return Rows(
-            first, *(np.array(part, order="C") for part in (frame[data.inputs].to_numpy(float), targets, weights))
-        )
+        return Rows(first, _matrix(frame, data.inputs), targets, weights)
 
 
-def _identities(frame: pd.DataFrame, data: Data, axes: list[str]) -> pd.MultiIndex:
+def _rows(frame: _Frame, rows: Ints | Bools) -> _Frame:
+    return {name: values[rows] for name, values in frame.items()}
+
+
+def _matrix(frame: _Frame, names: Sequence[str]) -> Floats:
+    return np.column_stack([frame[name] for name in names])
+
+
+def _identities(frame: _Frame, data: Data, axes: list[str]) -> pd.Index:
     """For each row, what tells its station from the others. With no column for that, rows are dealt out in turn."""
     if data.station or axes:
-        return pd.MultiIndex.from_frame(frame[[data.station] if data.station else axes])
-    return pd.MultiIndex.from_arrays([np.arange(len(frame)) % (data.stations or 1)])
+        own: pd.Index = pd.Index(frame[data.station] if data.station else frame[axes[0]] + 1j * frame[axes[1]])
+        return own
+    return pd.Index(np.arange(len(frame[data.inputs[0]])) % (data.stations or 1))
 
 
-def _keep_most_rows(identities: pd.MultiIndex, count: int | None) -> pd.Index:
+def _keep_most_rows(identities: pd.Index, count: int | None) -> pd.Index:
     codes, stations = identities.factorize()
     if count is not None and count > len(stations):
         raise InputError(f"The data have only {len(stations)} stations. Lower this, or remove it.", "data.stations")
+    if (nodes := count or len(stations)) > limits.NODES:
+        raise InputError(f"{nodes:,} nodes are past the limit of {limits.NODES:,}.")
     return pd.Index(stations[np.sort(np.argsort(-np.bincount(codes), kind="stable")[:count])])
 
 
-def _by_station(frame: pd.DataFrame, identities: pd.MultiIndex, kept: pd.Index) -> tuple[pd.DataFrame, Ints]:
-    owners = pd.MultiIndex.from_tuples(kept).get_indexer(identities).astype(np.int64)
+def _by_station(frame: _Frame, identities: pd.Index, kept: pd.Index) -> tuple[_Frame, Ints]:
+    owners = kept.get_indexer(identities).astype(np.int64)
     rows = np.argsort(owners, kind="stable")[(owners < 0).sum() :]
-    return frame.iloc[rows], owners[rows]
+    return _rows(frame, rows), owners[rows]
 
 
-def _test_file(data: Data, columns: _Columns, axes: list[str], kept: pd.Index) -> tuple[pd.DataFrame, Ints]:
+def _test_file(data: Data, columns: _Columns, axes: list[str], kept: pd.Index) -> tuple[_Frame, Ints]:
     axes = [] if data.station else axes
     frame = columns.take(data.read(columns.wanted, test=True), axes, "data.test")
-    ours, owners = _by_station(frame, _identities(frame, data, axes), kept)
-    if len(ours) < len(frame) and data.stations is None:
-        warn(f"{len(frame) - len(ours)} test rows are at no station of the data.")
+    identities = _identities(frame, data, axes)
+    ours, owners = _by_station(frame, identities, kept)
+    if len(owners) < len(identities) and data.stations is None:
+        warn(f"{len(identities) - len(owners)} test rows are at no station of the data.")
     return ours, owners
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 
 from sim.files.cells import is_number
 from sim.files.columns import Column, Style
+from sim.files.grid import Grid
 from sim.files.table import Table
 from sim.settings.errors import InputError
 
@@ -25,15 +26,15 @@ def _variable(title: str) -> str:
     return name.replace("number_of", "count").replace("minus", "difference")
 
 
-def atlas_table(grid: pd.DataFrame, name: str, style: Style) -> Table | None:
+def atlas_table(grid: Grid, name: str, style: Style) -> Table | None:
     """The columns lat, lon, depth and the title's variable, with a row for each value; None if no atlas."""
     title = ""
-    for line, *row in grid.head(10).fillna("").itertuples():
-        text = " ".join(row).lower()
+    for at, row in enumerate(grid.head(10)):
+        text = " ".join(row + [""] * (grid.width - len(row))).lower()
         if re.search(r"latitude +longitude .*\d", text) and re.search("woa|at depths", title + text):
             depths = [cell.rpartition(":")[2].strip() for cell in row[2:] if cell]
             if all(map(is_number, depths)):
-                return _long_form(grid.loc[line + 1 :], depths, _variable(title), name, style)
+                return _long_form(grid[at + 1 :].frame(), depths, _variable(title), name, style)
         title += text
     return None
 

@@ -12,10 +12,11 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from sim.files.cells import HEAD, grid_of
+from sim.files.cells import HEAD
 from sim.files.columns import Style, typed_column
-from sim.files.contents import check_size, import_extra, read_bytes, reading
-from sim.files.names import count_named
+from sim.files.contents import check_rows, check_size, import_extra, read_bytes, reading
+from sim.files.grid import Grid, blocks_of, grid_of
+from sim.files.names import name_counter
 from sim.files.table import Table
 from sim.settings.errors import InputError, suggest
 from sim.settings.warning import warn
@@ -27,8 +28,8 @@ def _series(values: pa.ChunkedArray) -> pd.Series:
     return pd.Series(values.to_pandas(date_as_object=False))
 
 
-def parquet_table(path: Path, style: Style) -> Table:
-    """The file's flat columns, a saved index among them."""
+def parquet_table(path: Path, style: Style, most_rows: int | None = None) -> Table:
+    """The file's flat columns, a saved index among them. More than `most_rows` are refused unread."""
     import pyarrow.parquet as pq
 
     with reading(path, "Parquet"):
@@ -36,6 +37,7 @@ def parquet_table(path: Path, style: Style) -> Table:
         about = file.metadata
         stored = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         check_size(path, max(stored, 8 * about.num_rows * about.num_columns))
+        check_rows(path, about.num_rows, most_rows)
         contents = file.read()
         columns = [
             typed_column(name.strip(), _series(values), style)
@@ -73,8 +75,9 @@ def _choose_sheet(path: Path, sheets: dict[str, Any], name: str | None, wanted: 
             if title.strip().casefold() == name.strip().casefold():
                 return title
         raise InputError(f"data.sheet: {path} has no sheet '{name}'. {suggest(name, sheets)}")
+    count_names = name_counter(wanted)
     merit = {
-        title: max((count_named(wanted, row) for _, row in islice(_rows(sheet, "."), HEAD)), default=-1)
+        title: max((count_names(row) for _, row in islice(_rows(sheet, "."), HEAD)), default=-1)
         for title, sheet in sheets.items()
         if sheet.sheet_state == "visible"
     }
@@ -84,7 +87,7 @@ def _choose_sheet(path: Path, sheets: dict[str, Any], name: str | None, wanted: 
     return first
 
 
-def excel_grid(path: Path, sheet: str | None, wanted: Sequence[str], decimal: str) -> tuple[pd.DataFrame, str]:
+def excel_grid(path: Path, sheet: str | None, wanted: Sequence[str], decimal: str) -> tuple[Grid, str]:
     """The grid and the title of the named sheet, or else of the first with most of the wanted names."""
     openpyxl = import_extra("openpyxl", "excel", path)
     contents = io.BytesIO(read_bytes(path))
@@ -93,4 +96,4 @@ def excel_grid(path: Path, sheet: str | None, wanted: Sequence[str], decimal: st
         check_size(path, sum(member.file_size for member in zipfile.ZipFile(contents).infolist()))
         book = openpyxl.load_workbook(contents, read_only=True, data_only=True)
         title = _choose_sheet(path, {each.title: each for each in book.worksheets}, sheet, wanted)
-        return grid_of(_rows(book[title], decimal), str(path)).fillna(""), title
+        return grid_of(blocks_of(_rows(book[title], decimal)), str(path), padded=True), title

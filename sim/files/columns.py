@@ -1,5 +1,6 @@
 """One column of a table, and the numbers, dates or labels that its cells stand for."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NoReturn
@@ -7,15 +8,19 @@ from typing import Literal, NoReturn
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from models.arrays import Bools, Floats
 from sim.files.dates import DATE, DateError, parse_dates
+from sim.files.grid import bools
 from sim.files.names import means
 from sim.settings.errors import InputError
 from sim.settings.warning import warn
 
 _MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "-", "--", "–", "—", "?", ".")
-_FILL_VALUES = (-999, -999.9, -999.99, -9999, -99999, -1e10, -1e34, 1e20, 9.96921e36)
+_MISSING_CELLS = pa.array([*_MISSING, None], pa.large_string())
+_FILL_VALUES = np.array([-999, -999.9, -999.99, -9999, -99999, -1e10, -1e34, 1e20, 9.96921e36])
 # The years 1982 to 2064, as a spreadsheet counts days.
 SERIAL_DATES = (30_000, 60_000)
 _INFINITY = r"(?i)[+-]?inf(inity)?"
@@ -27,14 +32,17 @@ def _number_pattern(decimal: str, group: str) -> str:
 
 
 _NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+# A number that Arrow reads as it stands. This pattern takes a fraction of the time to compile.
+_BARE_NUMBER = r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?"
+_VALUE = re.compile("(?i)" + "|".join(each.removeprefix("(?i)") for each in (*_NUMBER.values(), _INFINITY, DATE)))
 
 
-def _floats(texts: pd.Series, decimal: str) -> pd.Series:
-    if decimal == "," or texts.str.contains("[^0-9.eE+-]").any():
-        digits = texts.str.replace("−", "-").str.replace(rf"[^0-9eE+\-{decimal}]", "", regex=True)
-        texts = digits.str.replace(decimal, ".")
-    # Arrow rounds correctly; `pandas.to_numeric` can be off in the last digit.
-    return pd.Series(pa.array(texts).cast(pa.float64()).to_numpy(zero_copy_only=False), texts.index)
+def _matching(texts: pa.Array, pattern: str) -> Bools:
+    return bools(pc.match_substring_regex(texts, f"^({pattern})$"))
+
+
+def _holding(texts: pa.Array, mark: str) -> Bools:
+    return bools(pc.match_substring(texts, mark))
 
 
 @dataclass
@@ -56,7 +64,7 @@ class Style:
     @cached_property
     def has_commas(self) -> bool:
         """Whether any cell may hold a comma."""
-        return not self.cells or any(cells.str.contains(",", regex=False).any() for cells in self.cells)
+        return not self.cells or any(_holding(pa.array(cells.array), ",").any() for cells in self.cells)
 
     @cached_property
     def marks(self) -> set[str]:
@@ -81,10 +89,10 @@ class Column:
         cells = pd.Series(self.cells.array.take(positions, allow_fill=True), self.cells.index[positions])
         return replace(self, cells=cells, whole=self.whole or self)
 
-    def refuse(self, wrong: pd.Series, complaint: str) -> None:
+    def refuse(self, wrong: pd.Series | Bools, complaint: str) -> None:
         """Raise an error that names the first cell for which `wrong` holds, if there is one."""
         if wrong.any():
-            self._fail(self.cells[wrong.to_numpy()], complaint)
+            self._fail(self.cells[np.asarray(wrong)], complaint)
 
     def _fail(self, cells: pd.Series, complaint: str) -> NoReturn:
         place = self.style.at(cells.index[0])
@@ -96,22 +104,35 @@ class Column:
         return isinstance(self.cells.dtype, pd.StringDtype)
 
     @cached_property
-    def _present(self) -> pd.Series:
-        return self.cells.notna() & ~self.cells.str.lower().isin(_MISSING)
+    def _spelt(self) -> pa.Array:
+        return pa.array(self.cells.array)
+
+    @cached_property
+    def _present(self) -> Bools:
+        return ~bools(pc.is_in(pc.utf8_lower(self._spelt), _MISSING_CELLS))
+
+    @cached_property
+    def _words(self) -> pa.Array:
+        """The cells that are present. Each mask below has an entry for each."""
+        return self._spelt if self._present.all() else self._spelt.filter(self._present)
 
     @cached_property
     def _values(self) -> pd.Series:
-        return self.cells[self._present.to_numpy()]
+        return self.cells[self._present]
 
     @cached_property
-    def _fits_point(self) -> pd.Series:
-        return self._values.str.fullmatch(_NUMBER["."])
+    def _bare(self) -> Bools:
+        return _matching(self._words, _BARE_NUMBER)
 
     @cached_property
-    def _fits_comma(self) -> pd.Series:
-        return self._values.str.fullmatch(_NUMBER[","])
+    def _fits_point(self) -> Bools:
+        return self._bare if self._bare.all() else _matching(self._words, _NUMBER["."])
 
-    def _fits(self, mark: str) -> pd.Series:
+    @cached_property
+    def _fits_comma(self) -> Bools:
+        return _matching(self._words, _NUMBER[","])
+
+    def _fits(self, mark: str) -> Bools:
         return self._fits_point if mark == "." else self._fits_comma
 
     @property
@@ -120,28 +141,32 @@ class Column:
         return [mark for mark in ".," if self._fits(mark).all()]
 
     @cached_property
-    def _numeric(self) -> pd.Series:
+    def _numeric(self) -> Bools:
         if self._fits_point.all():
             return self._fits_point
-        return self._fits_point | self._fits_comma | self._values.str.fullmatch(_INFINITY)
+        return self._fits_point | self._fits_comma | _matching(self._words, _INFINITY)
 
     @cached_property
-    def _dated(self) -> pd.Series:
-        values, pattern = self._values, self.style.date_format
-        if pattern is None:
-            return values.str.fullmatch(DATE)
-        dates = pd.to_datetime(values, format=pattern, errors="coerce", utc=True)
+    def _dated(self) -> Bools:
+        if (pattern := self.style.date_format) is None:
+            # Every date has a digit, which is far quicker to look for.
+            digits = bools(pc.match_substring_regex(self._words, "[0-9]"))
+            return _matching(self._words, DATE) if digits.any() else digits
+        dates = pd.to_datetime(self._values, format=pattern, errors="coerce", utc=True)
+        parsed = dates.notna().to_numpy()
         if self._numeric.all():
             # Plain numbers are dates only if all are spelt exactly so, as 20240131 is by %Y%m%d.
-            return dates.notna() & bool((dates.dt.strftime(pattern) == values).all())
-        return dates.notna() | values.str.fullmatch(DATE)
+            return parsed & bool(parsed.all() and (dates.dt.strftime(pattern) == self._values).all())
+        return parsed | _matching(self._words, DATE)
 
     @cached_property
     def kind(self) -> Literal["number", "date", "text"]:
         """What all of the values are."""
         if not self.is_spelt:
             return "date" if self.cells.dtype.kind == "M" else "number"
-        if self.style.date_format and len(self._values) and self._dated.all():
+        if not self.style.date_format and len(self._words) and not _VALUE.fullmatch(self._words[0].as_py()):
+            return "text"
+        if self.style.date_format and len(self._words) and self._dated.all():
             return "date"
         if self._numeric.all():
             return "number"
@@ -150,22 +175,22 @@ class Column:
     def warn_of_strays(self) -> None:
         """Say so if a few stray values, perhaps slips, are all that keeps this column from being numbers."""
         if self.kind == "text" and self._numeric.mean() > 0.9 and self._values.nunique() > 10:
-            strays = self._values[~self._numeric.to_numpy()]
+            strays = self._values[~self._numeric]
             warn(
                 f"{self.style.at(strays.index[0])}: '{strays.iloc[0]}' is not a number, "
                 f"so all of column '{self.name}' counts as labels."
             )
 
-    def warn_of_codes(self, numbers: pd.Series) -> None:
+    def warn_of_codes(self, numbers: Floats) -> None:
         """Say so if this column's `numbers` look like codes for something else."""
-        if (filled := numbers.isin(_FILL_VALUES)).any() and not (numbers[~filled] < -900).any():
+        if (filled := (numbers[:, None] == _FILL_VALUES).any(axis=1)).any() and not (numbers[~filled] < -900).any():
             warn(
-                f"{self.style.at(filled.idxmax())}: {numbers[filled].iloc[0]:g} in column '{self.name}' "
+                f"{self.style.at(self.cells.index[filled.argmax()])}: {numbers[filled][0]:g} in column '{self.name}' "
                 f"counts as a value ({filled.sum():,} in all). If it marks a gap, exclude it by data.where."
             )
-        if self.kind == "number" and means("date", self.name) and numbers.between(*SERIAL_DATES).all():
+        if self.kind == "number" and means("date", self.name) and (numbers.clip(*SERIAL_DATES) == numbers).all():
             warn(
-                f"{self.style.at(numbers.index[0])}: column '{self.name}' counts as plain numbers. "
+                f"{self.style.at(self.cells.index[0])}: column '{self.name}' counts as plain numbers. "
                 "If they are a spreadsheet's days since 1900, format them as dates and save it again."
             )
 
@@ -178,20 +203,20 @@ class Column:
         if not (self.style.semicolons or self.style.has_commas):
             return "."
         point, comma = self._fits_point.sum(), self._fits_comma.sum()
-        unclear = self._values[self._fits_point & self._fits_comma & self._values.str.contains("[.,]")]
-        if unclear.empty:
+        holds = {mark: self._fits_point & self._fits_comma & _holding(self._words, mark) for mark in ".,"}
+        if not (unclear := holds["."] | holds[","]).any():
             return "." if point >= comma else ","
         if point != comma:
             mark, other = (".", ",") if point > comma else (",", ".")
             # One 26.5 typed among many 26,357 must not turn those into thousands.
-            if not (unclear.str.contains(other, regex=False).any() and other in self.style.marks):
+            if not (holds[other].any() and other in self.style.marks):
                 return mark
         elif len(self.style.marks) == 1:
             return next(iter(self.style.marks))
-        elif not (self.style.semicolons or "," in self.style.marks or unclear.str.contains(",").any()):
+        elif not (self.style.semicolons or "," in self.style.marks or holds[","].any()):
             return "."
         cure = "Set data.decimal to '.' or ','." if self.style.has_settings else "Write it as in 1234.5000."
-        self._fail(unclear, f"could have a decimal mark or a thousands separator. {cure}")
+        self._fail(self._values[unclear], f"could have a decimal mark or a thousands separator. {cure}")
 
     def dates(self) -> pd.Series:
         """The values as times in UTC."""
@@ -206,39 +231,51 @@ class Column:
             setting = f", or set data.date_format, such as '{error.example}'" * self.style.has_settings
             self._fail(error.cells, f"{error}. Write dates as in 2024-01-31{setting}.")
 
-    def _refuse_values(self, wrong: pd.Series, complaint: str) -> None:
+    def _refuse_values(self, wrong: Bools, complaint: str) -> None:
         if wrong.any():
-            self._fail(self._values[wrong.to_numpy()], complaint)
+            self._fail(self._values[wrong], complaint)
 
     def numbers(self) -> pd.Series:
+        """`floats`, indexed by line."""
+        return pd.Series(self.floats(), self.cells.index, copy=False)
+
+    def floats(self) -> Floats:
         """The values as floats, with NaN where one is missing. A date counts in days since 1970 in UTC."""
         if self.kind == "date" or (self.kind == "text" and self._dated.sum() > self._numeric.sum()):
             since = self.dates().dt.as_unit("us").dt.tz_localize(None).to_numpy() - np.datetime64(0, "us")
-            return pd.Series(since / np.timedelta64(1, "D"), self.cells.index)
+            return np.asarray(since / np.timedelta64(1, "D"))
         if self.is_spelt:
-            cure = "Correct it, or leave the cell empty."
-            self._refuse_values(~self._numeric, f"is not a number. {cure}")
-            if not self._fits_point.all():
-                self._refuse_values(self._values.str.fullmatch(_INFINITY), f"is infinite. {cure}")
-            self._refuse_values(
-                ~self._fits(self._decimal), f"is not a number with the decimal mark '{self._decimal}'. {cure}"
-            )
-            numbers = _floats(self.cells.where(self._present), self._decimal)
+            numbers = self._parsed()
         elif self.cells.dtype == np.float32:
             # By its shortest spelling, so that 26.357 is the number that a CSV would give.
-            spelt = pa.array(self.cells.to_numpy()).cast(pa.string())
-            numbers = pd.Series(spelt.cast(pa.float64()).to_numpy(), self.cells.index)
+            numbers = np.array(pa.array(self.cells.to_numpy()).cast(pa.string()).cast(pa.float64()))
         else:
-            numbers = self.cells.astype("float64")
-        self.refuse(numbers.abs() == np.inf, "is infinite. Correct it, or leave the cell empty.")
+            numbers = self.cells.to_numpy(float, copy=True, na_value=np.nan)
+        self.refuse(np.isinf(numbers), "is infinite. Correct it, or leave the cell empty.")
+        return numbers
+
+    def _parsed(self) -> Floats:
+        cure = "Correct it, or leave the cell empty."
+        self._refuse_values(~self._numeric, f"is not a number. {cure}")
+        if not self._fits_point.all():
+            self._refuse_values(_matching(self._words, _INFINITY), f"is infinite. {cure}")
+        words, mark = self._words, self._decimal
+        self._refuse_values(~self._fits(mark), f"is not a number with the decimal mark '{mark}'. {cure}")
+        if mark == "," or not self._bare.all():
+            digits = pc.replace_substring_regex(pc.replace_substring(words, "−", "-"), rf"[^0-9eE+\-{mark}]", "")
+            words = pc.replace_substring(digits, mark, ".")
+        numbers = np.full(len(self.cells), np.nan)
+        # Arrow rounds correctly; `pandas.to_numeric` can be off in the last digit.
+        numbers[self._present] = words.cast(pa.float64()).to_numpy()
         return numbers
 
     def texts(self) -> pd.Series:
         """The values as labels, missing where a cell is empty."""
         if not self.is_spelt:
             return self.cells.astype("str").str.removesuffix(".0")
-        texts = self.cells.where(self.cells != "")
-        if texts.dropna().str.isascii().all():
+        empty = bools(pc.equal(self._spelt, ""))
+        texts = self.cells.mask(empty) if empty.any() else self.cells.copy(deep=False)
+        if pc.all(pc.string_is_ascii(self._spelt), min_count=0).as_py():
             return texts
         return texts.str.normalize("NFC").str.replace("\xa0", " ")
 

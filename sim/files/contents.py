@@ -16,17 +16,34 @@ from typing import IO
 from sim.settings import limits
 from sim.settings.errors import InputError, suggest
 
+_MOST_PACKED = 1032  # the most bytes that DEFLATE makes of one
+
 
 def _open_only_member(path: Path) -> IO[bytes]:
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and "__MACOSX" not in name]
         if len(names) != 1:
             raise InputError(f"{path} holds {len(names)} files. Unpack it, and name the one to read.")
+        check_size(path, archive.getinfo(names[0]).file_size)
         return archive.open(names[0])
 
 
+def _open_gzip(path: Path) -> gzip.GzipFile:
+    """Its last four bytes state its size, less any multiple of 4 GiB. In a file that is cut short they are noise."""
+    packed = path.stat().st_size
+    with path.open("rb") as file:
+        file.seek(max(0, packed - 4))
+        stated = int.from_bytes(file.read(), "little")
+    if _MOST_PACKED * packed >= stated > limits.FILE_BYTES:
+        raise InputError(
+            f"{path} states a size past the limit of {limits.FILE_BYTES:,} bytes, unpacked. Cut it down to the "
+            "part that you need or, if it should be smaller, check that it is whole."
+        )
+    return gzip.GzipFile(path)
+
+
 _OPENERS: dict[str, Callable[[Path], IO[bytes] | BufferedIOBase]] = {
-    ".gz": gzip.GzipFile,
+    ".gz": _open_gzip,
     ".bz2": bz2.BZ2File,
     ".xz": lzma.LZMAFile,
     ".zip": _open_only_member,
@@ -45,6 +62,12 @@ def check_size(path: Path, size: int) -> None:
             f"{path} holds more than the limit of {limits.FILE_BYTES:,} bytes, unpacked. "
             "Cut it down to the part that you need."
         )
+
+
+def check_rows(path: Path, rows: int, most: int | None) -> None:
+    """Refuse a file that has `rows`, if those are more than `most`."""
+    if most is not None and rows > most:
+        raise InputError(f"{path} has more than the limit of {most:,} rows. Use part of it.")
 
 
 def check_file(path: Path) -> None:

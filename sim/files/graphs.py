@@ -12,7 +12,7 @@ import pandas as pd
 
 from sim.files.columns import Column, Style
 from sim.files.contents import format_of, read_bytes, read_text, reading
-from sim.files.edge_lists import read_edges
+from sim.files.edge_lists import check_graph_size, read_edges
 from sim.files.names import plain, warn_of_near_twins
 from sim.files.positions import coordinates, read_positions
 from sim.settings import limits
@@ -28,6 +28,14 @@ _FOREIGN = (".gexf", ".net", ".dot", ".gv", ".json", ".adjlist", ".mtx", ".xlsx"
 Nodes = dict[Any, dict[str, Any]]
 
 
+def _check_marks(path: Path, text: str, marks: tuple[str, str], asides: str) -> None:
+    """Refuse too many nodes or edges by the patterns that open them, outside of `asides`, before parsing any."""
+    if text.count("node") > limits.NODES or text.count("edge") > limits.LINKS:
+        text = re.sub(asides, "", text)
+        check_graph_size(path, nodes=len(re.findall(marks[0], text)))
+        check_graph_size(path, edges=len(re.findall(marks[1], text)))
+
+
 def _parse(path: Path) -> tuple[Nodes, list[tuple[Any, Any]], bool]:
     """The nodes with their attributes, the edges with their repeats, and whether those are directed."""
     kind = format_of(path)
@@ -35,17 +43,20 @@ def _parse(path: Path) -> tuple[Nodes, list[tuple[Any, Any]], bool]:
         raise InputError(f"{path}: {kind} topologies are not read. Save it as GraphML, GML or a CSV of edges.")
     graph: nx.Graph[Any]
     if kind in (".graphml", ".xml"):
+        contents = read_bytes(path).lstrip()
+        _check_marks(path, contents.decode("latin-1"), (r"<node\s", r"<edge\s"), r"(?s)<!(--.*?--|\[CDATA\[.*?\]\])>")
         # NetworkX warns of ports and untyped keys, which do not matter here.
         with reading(path, "GraphML"), warnings.catch_warnings(action="ignore"):
-            graph = nx.read_graphml(io.BytesIO(read_bytes(path).lstrip()), force_multigraph=True)
+            graph = nx.read_graphml(io.BytesIO(contents), force_multigraph=True)
     elif kind == ".gml":
         # Published files repeat edges without declaring a multigraph, which NetworkX refuses.
         text = _GML_START.sub(r"\g<0> multigraph 1 ", read_text(path), count=1)
+        _check_marks(path, text, (r"node(?<!\wnode)\s*\[", r"edge(?<!\wedge)\s*\["), r'"[^"]*"|#.*')
         with reading(path, "GML"):
             graph = nx.parse_gml(text, label="id")
     else:
         text = read_text(path)
-        if text.lstrip().startswith("<") or _GML_START.search(text):
+        if text.lstrip().startswith("<") or ("graph" in text and _GML_START.search(text)):
             raise InputError(f"{path} is not a list of edges. Give it the extension .graphml or .gml.")
         edges, directed = read_edges(text, path)
         return {node: {} for edge in edges for node in edge}, edges, directed
@@ -88,9 +99,7 @@ def read_graph(path: Path) -> "nx.Graph[str]":
     nodes, edges, directed = _parse(path)
     if not nodes:
         raise InputError(f"{path} has no nodes.")
-    for count, limit, what in ((len(nodes), limits.NODES, "nodes"), (len(edges), limits.LINKS, "edges")):
-        if count > limit:
-            raise InputError(f"{path} has {count:,} {what}, past the limit of {limit:,}. Use part of it.")
+    check_graph_size(path, nodes=len(nodes), edges=len(edges))
     names, positions = _names(nodes), _positions(nodes, path)
     warn_of_near_twins(names.values(), str(path))
     graph: nx.Graph[str] = nx.DiGraph() if directed else nx.Graph()

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.files.columns import Column
+from sim.files.columns import Column, Style
 from sim.files.names import plain
 from sim.files.selection import select
 from sim.files.table import Table
 from sim.settings.errors import InputError
 
+# The style and the index of columns put end to end, by the identities of their styles: one of each for a file.
+_Shared = dict[tuple[int, ...], tuple[Style, pd.Index]]
 
-def _end_to_end(columns: Sequence[Column]) -> Column:
+
+def _end_to_end(columns: Sequence[Column], shared: _Shared) -> Column:
     first, kinds = columns[0], {column.kind for column in columns}
     if kinds == {"date"}:
         parts = [column.dates() for column in columns]
@@ -25,18 +28,22 @@ def _end_to_end(columns: Sequence[Column]) -> Column:
         parts = [column.numbers() for column in columns]
     else:
         parts = [column.texts() for column in columns]
-    placed = [
-        part if part.index.nlevels > 1 else pd.concat({column.style.place: part})
-        for column, part in zip(columns, parts, strict=True)
-    ]
-    style = replace(first.style, cells=[cells for column in columns for cells in column.style.cells])
-    return replace(first, cells=pd.concat(placed), style=style, whole=None)
+    if (files := tuple(id(column.style) for column in columns)) not in shared:
+        placed = [
+            part if part.index.nlevels > 1 else pd.concat({column.style.place: part})
+            for column, part in zip(columns, parts, strict=True)
+        ]
+        style = replace(first.style, cells=[cells for column in columns for cells in column.style.cells])
+        shared[files] = style, pd.concat(placed).index
+    style, index = shared[files]
+    return replace(first, cells=pd.concat(parts, ignore_index=True).set_axis(index), style=style, whole=None)
 
 
 def _stack(tables: Sequence[Table]) -> Table:
     if len(tables) == 1:
         return tables[0]
-    columns = [_end_to_end([table.column(name) for table in tables]) for name in tables[0].columns]
+    shared: _Shared = {}
+    columns = [_end_to_end([table.column(name) for table in tables], shared) for name in tables[0].columns]
     return Table(" + ".join(table.name for table in tables), columns, tables[0].unread)
 
 
@@ -45,10 +52,11 @@ def _join(left: Table, right: Table) -> Table:
     both, by = f"{left.name} and {right.name}", ", ".join(shared)
     if not shared:
         raise InputError(f"{both} share no column to join them by. Give their coordinates the same names.")
-    keys = [_end_to_end([left.column(name), right.column(found)]) for name, found in shared.items()]
-    values = pd.DataFrame([], index=range(len(left) + len(right)))
-    for at, key in enumerate(keys):
-        values[at] = (key.texts() if key.kind == "text" else key.numbers()).array
+    alike: _Shared = {}
+    keys = [_end_to_end([left.column(name), right.column(found)], alike) for name, found in shared.items()]
+    values = pd.DataFrame(
+        {at: key.texts().array if key.kind == "text" else key.floats() for at, key in enumerate(keys)}
+    )
     # Rows with the same coordinates get one number; a row that lacks any matches nothing.
     group = values.groupby(list(values), sort=False).ngroup().fillna(-1 - values.index.to_series())
     sides = [
@@ -67,7 +75,8 @@ def _join(left: Table, right: Table) -> Table:
     in_left, in_right = (pairs[side].fillna(-1).to_numpy(np.intp) for side in ("left", "right"))
     columns = [key.rows(np.where(in_left >= 0, in_left, len(left) + in_right)) for key in keys]
     columns += [column.rows(in_left) for column in left.parts if column.name not in shared]
-    columns += [column.rows(in_right) for column in right.parts if column.name not in shared.values()]
+    paired = set(shared.values())
+    columns += [column.rows(in_right) for column in right.parts if column.name not in paired]
     return Table(f"{left.name} + {right.name}", columns, left.unread + right.unread)
 
 

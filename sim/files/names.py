@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from sim.settings.errors import InputError
 from sim.settings.warning import warn
@@ -21,21 +23,41 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip().casefold()
 
 
+@lru_cache(maxsize=1 << 16)
 def plain(name: str) -> str:
     """A name without its letter case and word separators, and in its short form."""
     word = re.sub(r"[\s_-]+", "", _folded(name).lstrip("#"))
     return _SYNONYMS.get(word, word)
 
 
+@lru_cache(maxsize=1 << 16)
+def _spellings(column: str) -> frozenset[str]:
+    return frozenset((plain(column), plain(split_unit(column.strip())[0])))
+
+
 def means(name: str, column: str) -> bool:
     """Whether `name` may stand for `column`."""
-    return plain(name) in (plain(column), plain(split_unit(column.strip())[0]))
+    return plain(name) in _spellings(column)
+
+
+def name_counter(names: Iterable[str]) -> Callable[[Iterable[str]], int]:
+    """`count_named` for these names, to try on many rows."""
+    uses = Counter(map(plain, names))
+    return lambda columns: sum(uses.get(word, 0) for word in {word for each in columns for word in _spellings(each)})
 
 
 def count_named(names: Iterable[str], columns: Iterable[str]) -> int:
     """How many of the names stand for one of the columns."""
-    known = {plain(spelling) for column in columns for spelling in (column, split_unit(column.strip())[0])}
-    return sum(plain(name) in known for name in names) if known else 0
+    return name_counter(names)(columns)
+
+
+def by_meaning(columns: Iterable[str]) -> dict[str, list[str]]:
+    """The columns that each `plain` name may stand for, in order."""
+    meant: dict[str, list[str]] = {}
+    for column in columns:
+        for word in _spellings(column):
+            meant.setdefault(word, []).append(column)
+    return meant
 
 
 def find_name(name: str, columns: Iterable[str], source: str) -> str | None:

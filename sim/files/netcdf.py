@@ -13,7 +13,7 @@ import pandas as pd
 
 from sim.files.columns import Column, Style, typed_column
 from sim.files.contents import check_file, format_of, import_extra, read_bytes, reading
-from sim.files.names import find_name, means, plain
+from sim.files.names import by_meaning, find_name, plain
 from sim.files.selection import meets, select
 from sim.files.table import Table
 from sim.settings import limits
@@ -40,7 +40,7 @@ def _axis(name: str, attributes: Mapping[str, Any]) -> str | None:
 
 def _with_our_axes(data: "xr.Dataset") -> "xr.Dataset":
     for name in [*data.coords, *data.data_vars]:
-        axis = _axis(str(name), data[name].attrs)
+        axis = _axis(str(name), data.variables[name].attrs)
         if axis and axis not in data.variables and (name in data.coords or data[name].ndim < 3):
             data = data.rename_vars({name: axis})
     data = data.set_coords([axis for axis in _AXES if axis in data.variables])
@@ -73,14 +73,14 @@ def _with_dates(data: "xr.Dataset") -> "xr.Dataset":
 def _variables(data: "xr.Dataset", wanted: Sequence[str], source: str) -> dict[str, str]:
     """The variables to load, by the names of their columns: those wanted, or else all on the main grid."""
     names = [str(name) for name in data.data_vars]
-    chosen = {}
+    named, chosen = by_meaning(names), {}
+    descriptions: dict[str, list[str]] = {}
+    for variable in names:
+        for word in by_meaning(str(data.variables[variable].attrs.get(key)) for key in ("long_name", "standard_name")):
+            descriptions.setdefault(word, []).append(variable)
     for name in wanted:
-        described = [
-            variable
-            for variable in names
-            if any(means(name, str(data[variable].attrs.get(key))) for key in ("long_name", "standard_name"))
-        ]
-        if found := find_name(name, names, source):
+        described = descriptions.get(plain(name), [])
+        if found := find_name(name, named.get(plain(name), []), source):
             chosen[found] = found
         elif len(described) == 1 and not find_name(name, map(str, data.coords), source):
             chosen[name] = described[0]
@@ -88,8 +88,8 @@ def _variables(data: "xr.Dataset", wanted: Sequence[str], source: str) -> dict[s
         return chosen
     if not names:
         raise InputError(f"{source} has no variables beside its axes.")
-    grid = set(max((data[name] for name in names), key=lambda values: (values.ndim, values.size)).dims)
-    return {name: name for name in names if set(data[name].dims) == grid}
+    grid = set(max((data.variables[name] for name in names), key=lambda values: (values.ndim, values.size)).dims)
+    return {name: name for name in names if set(data.variables[name].dims) == grid}
 
 
 def _column(name: str, values: "xr.DataArray | xr.Variable", style: Style) -> Column:
@@ -115,15 +115,17 @@ def _cut(data: "xr.Dataset", where: Mapping[str, Any], source: str, style: Style
 def _flatten(data: "xr.Dataset", variables: Mapping[str, str], source: str, style: Style) -> list[Column]:
     axes = [axis for axis in _AXES if axis in data.coords]
     coordinates = dict.fromkeys([*axes, *map(str, data.coords)])
-    sizes = {dim: data.sizes[dim] for name in [*coordinates, *variables.values()] for dim in data[name].dims}
+    sizes = {
+        dim: size for name in [*coordinates, *variables.values()] for dim, size in data.variables[name].sizes.items()
+    }
     points = math.prod(sizes.values())
     if 8 * points * (len(coordinates) + len(variables)) > limits.FILE_BYTES:
         raise InputError(
             f"{source}: a table of its {points:,} grid points is past the limit of {limits.FILE_BYTES:,} "
             f"bytes. Select part of it with data.where, by {', '.join(coordinates)}."
         )
-    arrays: dict[str, Any] = {name: data[variables.get(name, name)] for name in [*coordinates, *variables]}
-    spread = {name: array.variable.set_dims(sizes) for name, array in arrays.items()}
+    arrays: dict[str, Any] = {name: data.variables[variables.get(name, name)] for name in [*coordinates, *variables]}
+    spread = {name: array.set_dims(sizes) for name, array in arrays.items()}
     # Land, and what lies below the sea bed, are no rows of the table.
     held = np.any([spread[name].notnull() for name in variables], axis=0)
     if not held.any():
@@ -147,6 +149,7 @@ def netcdf_table(path: Path, wanted: Sequence[str], where: Mapping[str, Any], st
     ):
         data = _with_our_axes(file)
         variables = _variables(data, [*wanted, *where] if wanted else (), str(path))
-        unread = [str(name) for name in data.data_vars if name not in variables.values()]
-        data = _cut(data[list(dict.fromkeys(variables.values()))], where, str(path), style)
+        read = dict.fromkeys(variables.values())
+        unread = [str(name) for name in data.data_vars if name not in read]
+        data = _cut(data[list(read)], where, str(path), style)
         return Table(str(path), _flatten(data, variables, str(path), style), unread)

@@ -42,9 +42,11 @@ def _read(path: Path) -> Table:
     if format_of(path) in PARQUET:
         return parquet_table(path, style)
     grid, style = read_grid(path, _WANTED, style)
-    rows = grid[~grid[0].str.startswith("#")].replace("", None).dropna(axis=1, how="all") if len(grid) else grid
-    named = any(count_named(_WANTED[-4:], row) >= 2 for row in grid.head(50).fillna("").to_numpy())
-    if named or rows.shape[1] != 3 or not all(map(is_number, rows.iloc[0, 1:].dropna())):
+    if any(count_named(_WANTED[-4:], row) >= 2 for row in grid.head(50)):
+        return table_of(grid, str(path), style, _WANTED)
+    rows = grid.frame()
+    rows = rows[~rows[0].str.startswith("#")].replace("", None).dropna(axis=1, how="all") if len(rows) else rows
+    if rows.shape[1] != 3 or not all(map(is_number, rows.iloc[0, 1:].dropna())):
         return table_of(grid, str(path), style, _WANTED)
     style.cells = [rows[at] for at in rows]
     return Table(str(path), [Column(*each, style) for each in zip(("node", "x", "y"), style.cells, strict=True)])

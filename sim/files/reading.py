@@ -6,14 +6,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from sim.files.atlas import atlas_table
 from sim.files.binary import excel_grid, parquet_table
-from sim.files.cells import split_cells
+from sim.files.cells import HEAD, find_header, split_cells
 from sim.files.columns import Style
-from sim.files.contents import format_of, read_text
-from sim.files.headers import table_of
+from sim.files.contents import check_rows, format_of, read_text
+from sim.files.grid import Grid
+from sim.files.headers import is_units, table_of
 from sim.files.joining import combine
 from sim.files.netcdf import netcdf_table
 from sim.files.table import Table
@@ -40,26 +42,49 @@ _FOREIGN = (
 )
 
 
+def _least_rows(text: str, name: str, wanted: Sequence[str]) -> int:
+    """The lines under the header that start with a letter or a digit, counted without splitting them into cells."""
+    head = text[: text.rfind("\n", 0, 1000 * HEAD) + 1]
+    grid = split_cells(head, name, wanted)[0]
+    if len(grid) <= HEAD:
+        return 0
+    below = grid[find_header(grid, wanted) + 1 :]
+    first = below.lines[1 if is_units(below.row(0), below[1:50]) else 0]
+    characters = np.frombuffer(text.encode(), np.uint8)
+    starts = characters[1:][characters[:-1] == ord("\n")][first - 2 :]
+    return sum(count for code, count in enumerate(np.bincount(starts).tolist()) if bytes([code]).isalnum())
+
+
 def read_grid(
-    path: Path, wanted: Sequence[str], style: Style, sheet: str | None = None, encoding: str | None = None
-) -> tuple[pd.DataFrame, Style]:
+    path: Path,
+    wanted: Sequence[str],
+    style: Style,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    most_rows: int | None = None,
+) -> tuple[Grid, Style]:
     """The cells of a workbook or of delimited text, and `style` with what the file adds to it."""
     if format_of(path) in _FOREIGN:
         raise InputError(f"{path}: {format_of(path)} files are not read. Save it as CSV, .xlsx or Parquet.")
     if format_of(path) in EXCEL:
         grid, title = excel_grid(path, sheet, wanted, style.decimal or ".")
         return grid, replace(style, place=f"{path}, sheet '{title}', row")
-    grid, separator = split_cells(read_text(path, encoding), str(path), wanted)
+    text = read_text(path, encoding)
+    if most_rows is not None and text.count("\n") > most_rows:
+        check_rows(path, _least_rows(text, str(path), wanted), most_rows)
+    grid, separator = split_cells(text, str(path), wanted)
     return grid, replace(style, place=f"{path}, line", semicolons=separator == ";")
 
 
-def read_simple_table(path: Path, wanted: Sequence[str]) -> Table:
-    """A table for which a scenario has no settings, such as a trace."""
+def read_simple_table(path: Path, wanted: Sequence[str], most_rows: int) -> Table:
+    """A table of at most `most_rows` for which a scenario has no settings, such as a trace."""
     style = Style(f"{path}, row", has_settings=False)
     if format_of(path) in PARQUET:
-        return parquet_table(path, style)
-    grid, style = read_grid(path, wanted, style)
-    return table_of(grid, str(path), style, wanted)
+        return parquet_table(path, style, most_rows)
+    grid, style = read_grid(path, wanted, style, most_rows=most_rows)
+    table = table_of(grid, str(path), style, wanted)
+    check_rows(path, len(table), most_rows)
+    return table
 
 
 def _check_settings(paths: Sequence[Path], sheet: str | None, decimal: str | None, pattern: str | None) -> None:

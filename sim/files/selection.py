@@ -83,12 +83,13 @@ def meets(column: Column, condition: object) -> pd.Series:
 
 def select(table: Table, where: Mapping[str, Any]) -> Table:
     """The rows that meet every condition. To select none is an error."""
+    rows = np.arange(len(table))
     for done, (name, condition) in enumerate(where.items()):
-        column = table.column(name)
+        column = table.column(name).rows(rows) if done else table.column(name)
         chosen = meets(column, condition)
         if not chosen.any():
             among = f" among those selected by {', '.join(list(where)[:done])}" if done else ""
             offer = _offer(column, condition)
             raise InputError(f"data.where: no row of {table.name} has {name}: {condition}{among}. {offer}")
-        table = table.rows(np.flatnonzero(chosen))
-    return table
+        rows = rows[np.flatnonzero(chosen)]
+    return table.rows(rows) if where else table

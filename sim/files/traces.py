@@ -94,9 +94,8 @@ def read_trace(path: Path, *, channel: int | None = None) -> pd.DataFrame:
     A row means that from its time on, the link from source to target delivers that share of its packets.
     Where the file has several channels, `channel` picks one; otherwise packets hop evenly over them all.
     """
-    table = read_simple_table(path, _TIME + SOURCE + TARGET + _DELIVERY + _LOSS + _STATE + _CHANNEL)
-    if len(table) > limits.TIMETABLE_ENTRIES:
-        raise InputError(f"{path} has more than the limit of {limits.TIMETABLE_ENTRIES:,} rows. Use part of it.")
+    wanted = _TIME + SOURCE + TARGET + _DELIVERY + _LOSS + _STATE + _CHANNEL
+    table = read_simple_table(path, wanted, limits.TIMETABLE_ENTRIES)
     rows = pd.DataFrame(
         {
             "time": _seconds(table).array,

@@ -1,0 +1,67 @@
+"""Wide and long files: the work for each column, and refusals that come before the parsing."""
+
+import csv
+import gzip
+import io
+import random
+
+import pytest
+
+from sim.files import cells, names
+from sim.files.graphs import read_graph
+from sim.files.reading import read_table
+from sim.files.traces import read_trace
+from sim.settings import limits
+from sim.settings.errors import InputError
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_cells_are_those_of_the_csv_module_across_blocks(seed, monkeypatch):
+    draws = random.Random(seed)
+    pieces = ["a", "1.5", "é", " ", "  b", ";", ";", ";", "\n", "\r\n", "\r"]
+    text = "sep=;\n" + "".join(draws.choices(pieces, k=80)) + draws.choice(["", '\n"x;y";z\n2;3'])
+    rows = enumerate(csv.reader(io.StringIO(text, None), delimiter=";"), 1)
+    expected = [(line, [cell.strip() for cell in row]) for line, row in rows if "".join(row).strip()][1:]
+    monkeypatch.setattr(cells, "_BLOCK", 30)
+    grid, _ = cells.split_cells(text, "text")
+    assert list(zip(grid.lines.tolist(), grid.head(len(grid)), strict=True)) == expected
+
+
+def test_a_name_is_compared_with_few_columns(write, monkeypatch):
+    columns, means, compared = [f"c{n}" for n in range(60)], names.means, []
+    monkeypatch.setattr(names, "means", lambda name, column: compared.append(name) or means(name, column))
+    paths = [write(",".join(columns) + "\n" + ",".join([n] * 60), f"{n}.csv") for n in "12"]
+    assert read_table(paths, columns=columns).take(columns).to_numpy().tolist() == [[1] * 60, [2] * 60]
+    assert len(compared) < 10 * 60
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "limit", "said"),
+    [
+        ("a.graphml", '<!-- <node id="x"/> --><node id="a"/><node id="b"/><node id="c"/><broken', "NODES", "3 nodes"),
+        ("a.gml", 'graph [ node [ label "node [" ] node [ ] node [ broken', "NODES", "3 nodes"),
+        ("a.txt", "1 2\n2 1\n1 1\n", "LINKS", "3 edges"),
+        ("a.txt", "1 2\n2 3\n", "LINKS", "4 directed links"),
+    ],
+)
+def test_a_large_topology_is_refused_before_its_graph_is_built(write, monkeypatch, name, text, limit, said):
+    monkeypatch.setattr(limits, limit, 2)
+    with pytest.raises(InputError, match=f"{said}, past the limit of 2"):
+        read_graph(write(text, name))
+
+
+def test_a_long_trace_is_refused_by_its_lines(write, monkeypatch):
+    text = "A title\ntime,source,target,delivery\n" + "1,a,b,1\n\n# a note\n" * 300
+    monkeypatch.setattr(limits, "TIMETABLE_ENTRIES", 300)
+    assert len(read_trace(write(text))) == 1
+    monkeypatch.setattr("sim.files.reading.table_of", None)
+    with pytest.raises(InputError, match="limit of 300 rows"):
+        read_trace(write(text + "2,a,b,1\n"))
+
+
+def test_a_gzip_file_is_refused_by_the_size_that_it_states(tmp_path, monkeypatch):
+    (tmp_path / "a.csv.gz").write_bytes(gzip.compress(b"a,b\n" + b"1,2\n" * 1000))
+    monkeypatch.setattr(limits, "FILE_BYTES", 4003)
+    monkeypatch.setattr(gzip, "GzipFile", None)
+    with pytest.raises(InputError, match="states a size past the limit"):
+        read_table(tmp_path / "a.csv.gz")
