@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import lru_cache
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -14,10 +15,11 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, suggest
+from sim.settings.yaml_size import DEEPEST, check_expansion, too_large
 
 SHIPPED = Path(__file__).parents[2] / "scenarios"
 PRESET_KEYS = ("latency", "speed", "bandwidth", "send_energy", "receive_energy")  # those that a `preset` decides
-_DEEPEST = 40
+_SHORT = 10_000  # characters; with no alias, such a text is read in a moment
 _PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp"}
 
 
@@ -52,7 +54,7 @@ class Document:
 
     def overridden(self, dotted: str, value: object, place: str, folder: Path = Path()) -> "Document":
         """A copy in which `value` replaces what stood at a dotted key. A list's item goes by number or `name`."""
-        data = deepcopy(self.data)
+        data = _copied(self.data)
         parts, parent = dotted.strip().split("."), data
         key: Key = ()
         try:
@@ -60,14 +62,14 @@ class Document:
                 key += (_step(parent, part, key),)
                 if isinstance(parent, dict):
                     parent[part] = {} if parent.get(part) is None else _long_form(parent[part])
-                parent = parent[key[-1]]  # type: ignore[index]
+                parent = parent[key[-1]]
             key += (_step(parent, parts[-1], key),)
         except InputError as error:
             raise InputError(f"{place}: {dotted}: {error}") from None
-        value = _as_text(value, folder)
+        value = _as_text(value, folder.absolute())
         if isinstance(parent, dict):
             _make_way(parent, {parts[-1]: value})
-        parent[key[-1]] = value  # type: ignore[index]
+        parent[key[-1]] = value
         places = {known: where for known, where in self.places.items() if known[: len(key)] != key}
         return Document(data, {key[:end]: place for end in range(1, len(key) + 1)} | places)
 
@@ -80,7 +82,7 @@ def shipped_scenarios() -> dict[str, Path]:
 def read_document(source: str | Path | Mapping[str, Any]) -> Document:
     """Read a file, a shipped scenario or a mapping, together with all that it extends."""
     if isinstance(source, Mapping):
-        return _extended(Document(_as_text(source, Path())), Path(), ())
+        return _extended(Document(_as_text(source, Path.cwd())), Path(), ())
     return _read(_locate(str(source), Path()), ())
 
 
@@ -99,10 +101,9 @@ def to_yaml(data: object) -> str:
 
 
 def _locate(name: str, folder: Path) -> Path:
-    path, shipped = folder / Path(name).expanduser(), shipped_scenarios()
-    if path.is_file():
+    if (path := folder / Path(name).expanduser()).is_file():
         return path
-    if name in shipped:
+    if name in (shipped := shipped_scenarios()):
         return shipped[name]
     nearby = [str(Path(name).parent / other.name) for other in sorted(path.parent.glob("*.y*ml"))]
     raise InputError(f"There is no scenario file or shipped scenario '{name}'. {suggest(name, [*shipped, *nearby])}")
@@ -174,21 +175,39 @@ def _step(parent: object, part: str, key: Key) -> str | int:
     return choices[part]
 
 
+def _copied(value: Any) -> Any:
+    """A deep copy that shares its strings, which nothing changes once they are in a document."""
+    if isinstance(value, dict):
+        return {key: _copied(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_copied(item) for item in value]
+    return value if isinstance(value, str | int | float) else deepcopy(value)
+
+
 def _as_text(value: object, folder: Path) -> Any:
-    """A copy of plain data in which every string is a `Text`."""
+    """A copy of plain data in which every string is a `Text`, by default of the absolute `folder`."""
     if isinstance(value, Mapping):
         return {str(key): _as_text(item, folder) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_as_text(item, folder) for item in value]
     if isinstance(value, str | Path):
         text = Text(value)
-        text.folder = value.folder if isinstance(value, Text) else folder.absolute()
+        text.folder = value.folder if isinstance(value, Text) else folder
         return text
     return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _parse(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:
+    """A text's data, and the place of each key. Both are the caller's to change."""
+    data, places = _built(text, name, folder.absolute())
+    return _as_text(data, folder), dict(places)
+
+
+@lru_cache(maxsize=16)  # since a script may run one file thousands of times
+def _built(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:
     """Build the data from YAML's nodes, so that aliases become copies, are counted, and keys keep their lines."""
+    if len(text) > _SHORT or "*" in text:
+        check_expansion(text, name)
     yaml = YAML(typ="safe", pure=True)
     places: dict[Key, str] = {(): name}
     budget = limits.SCENARIO_VALUES
@@ -198,11 +217,8 @@ def _parse(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:
         budget -= 1
         if key:
             places[key] = f"{name}:{line + 1}"
-        if budget < 0 or len(key) > _DEEPEST:
-            raise InputError(
-                f"{name} expands past the limit of {limits.SCENARIO_VALUES:,} values or {_DEEPEST} levels. "
-                "Look for aliases that repeat each other."
-            )
+        if budget < 0 or len(key) > DEEPEST:
+            raise too_large(name)
         if str(node.tag).rpartition(":")[2] not in _PLAIN_TAGS:
             raise InputError(f"{name}:{line + 1}: the tag {node.tag} has no meaning in a scenario. Remove it.")
         if isinstance(node, SequenceNode):
