@@ -122,6 +122,7 @@ _SIZES: dict[str, Callable[..., Size]] = {
     "path_graph": _chain,
     "planted_partition_graph": _planted,
     "powerlaw_cluster_graph": lambda n, m, p, **_: _attached(n, m) if p == 0 else (n, 0),
+    "random_cograph": lambda n, **_: (_power(2, n), 0),
     "random_geometric_graph": _geometric,
     "random_partition_graph": lambda sizes, p_in, p_out, **_: _blocks(sizes, p_in, p_out),
     "random_regular_graph": lambda d, n, **_: (n, d * n / 2 if d < n else 0),

@@ -2,7 +2,7 @@
 
 import inspect
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -21,6 +21,7 @@ _N_IS_NO_COUNT = {
     "kneser_graph",
     "margulis_gabber_galil_graph",
     "mycielski_graph",
+    "random_cograph",
     "sudoku_graph",
 }
 _watching = threading.Lock()
@@ -55,6 +56,13 @@ def _check_nodes(name: str, count: float) -> None:
         raise InputError(f"{name} makes at least {count:,} nodes, past the limit of {limits.NODES:,}.")
 
 
+def _neighbours(graph: "nx.Graph[Any]") -> Iterator[tuple[Any, Collection[Any]]]:
+    """Each node, with those that an edge joins it to either way."""
+    if not isinstance(graph, nx.DiGraph):
+        return graph.adjacency()
+    return ((node, {*after, *graph.predecessors(node)}) for node, after in graph.adjacency())
+
+
 @contextmanager
 def _stopped_past_limits(name: str) -> Iterator[None]:
     """Refuse any graph that this thread grows past the limits meanwhile.
@@ -74,7 +82,7 @@ def _stopped_past_limits(name: str) -> Iterator[None]:
         nonlocal until_count
         until_count -= 1
         if until_count < 0 and threading.get_ident() == thread:
-            links = sum(len(others) - (node in others) for node, others in graph.adjacency())
+            links = sum(len(others) - (node in others) for node, others in _neighbours(graph))
             check_link_count(links, exact=False)
             until_count = max((limits.LINKS - links) // 2, limits.LINKS // 100)
         return {}

@@ -1,7 +1,8 @@
 """Putting a network together: each part of a scenario adds its nodes, and the result is wired once."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +10,8 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.draws import Randomness
 from sim.clock import seconds, ticks
-from sim.network.links import Link
+from sim.network.links import Link, check_queue_places
+from sim.network.movements import Drifting, Movement, Waypoints
 from sim.network.nearby import ever_in_range
 from sim.network.pairs import both_ways, check_link_count, components, distinct, named_pairs, packed, unpacked
 from sim.network.settings import Network
@@ -25,12 +27,23 @@ _MOVEMENT_STEPS = 1000
 
 @dataclass(frozen=True)
 class Node:
-    """One node. Its track has a position for each movement step, or just one if it stands still."""
+    """One node, and where it was placed."""
 
     name: str
     role: str
     group: str
-    track: Floats
+    position: Floats
+    move: Callable[[], Floats] | None = None
+
+    @property
+    def track(self) -> Floats:
+        """A position for each movement step, or just one if the node stands still."""
+        return self._moves if self.move else self.position[None]
+
+    @cached_property
+    def _moves(self) -> Floats:
+        assert self.move
+        return self.move()
 
 
 @dataclass(frozen=True)
@@ -80,7 +93,7 @@ class Layout:
             if name in self.index:
                 raise InputError(f"Two nodes are called '{name}'. Rename one.")
             self.index[name] = len(self.nodes)
-            self.nodes.append(Node(name, role, group, self._track(name, group, position)))
+            self.nodes.append(Node(name, role, group, position, self._mover(name, group, position)))
         numbers = list(range(first, len(self.nodes)))
         if group:
             self.groups.setdefault(group, []).extend(numbers)
@@ -99,6 +112,7 @@ class Layout:
 
     def wire(self, members: Sequence[int], topology: Topology | None, link: Link | None = None) -> Ints:
         """As `connect`, for nodes that talk over several hops. Returns the packed pairs of neighbours, both ways."""
+        self._check_before_moving(members, topology)
         sites, group = self.sites(members), self.nodes[members[0]].group
         trace = self.settings.trace
         if topology is None and trace and set(sites.names) & {*trace.rows["source"], *trace.rows["target"]}:
@@ -134,7 +148,8 @@ class Layout:
     def sites(self, members: Sequence[int]) -> Sites:
         """Where these nodes start."""
         nodes = [self.nodes[member] for member in members]
-        return Sites([node.name for node in nodes], np.array([node.track[0] for node in nodes]), bool(self.degrees))
+        starts = np.array([node.track[0] if node.move else node.position for node in nodes])
+        return Sites([node.name for node in nodes], starts, bool(self.degrees))
 
     def tracks(self, members: Sequence[int]) -> Floats:
         """These nodes' positions, by movement step and node."""
@@ -172,20 +187,34 @@ class Layout:
                 elif self.degrees is None:
                     self.sites([0]).require_positions("Movement")
 
+    def _check_before_moving(self, members: Sequence[int], topology: Topology | None) -> None:
+        """Refuse too many links at the start before tracks are worked out, where those begin at the nodes' places."""
+        known = self._movers and all(type(movement) in (Drifting, Waypoints) for movement, _ in self._movers)
+        if known and type(topology) in (Range, Nearest, Complete) and topology and len(members) ** 2 > limits.LINKS:
+            nodes = [self.nodes[member] for member in members]
+            placed = Sites(
+                [node.name for node in nodes], np.array([node.position for node in nodes]), bool(self.degrees)
+            )
+            links_of(topology, placed, np.random.default_rng)
+
     def _lay(self, laid: Laid) -> None:
         self.laid.append(laid)
         self._most_links += 2 * len(laid.pairs)
         if self._most_links > limits.LINKS:
             self._most_links = len(self.pairs())
             check_link_count(self._most_links, exact=False)
+        if laid.link is self.settings.link and laid.link.bandwidth and not self.settings.links:
+            check_queue_places(len(laid.pairs) * (laid.link.queue + 1))
 
-    def _track(self, name: str, group: str, position: Floats) -> Floats:
+    def _mover(self, name: str, group: str, position: Floats) -> Callable[[], Floats] | None:
         for movement, named in self._movers:
             if (movement.nodes is None or {name, group} & named) and np.isfinite(position).all():
-                steps = self.end // self.movement_step + 1
-                times = np.asarray(np.arange(steps) * seconds(self.movement_step))
-                return movement.track(position, times, bool(self.degrees), self.randomness.generator("movement", name))
-        return position[None]
+                return partial(self._track, movement, name, position, bool(self.degrees))
+        return None
+
+    def _track(self, movement: Movement, name: str, position: Floats, degrees: bool) -> Floats:
+        times = np.asarray(np.arange(self.end // self.movement_step + 1) * seconds(self.movement_step))
+        return movement.track(position, times, degrees, self.randomness.generator("movement", name))
 
     def _neighbours(self, members: Sequence[int], pairs: Ints) -> list[list[int]]:
         count, row = len(members), np.full(len(self.nodes), -1)

@@ -7,7 +7,9 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 from sim.clock import TICKS_PER_SECOND, ticks
 from sim.network.losses import PacketLoss
 from sim.network.presets import PRESETS
+from sim.settings import limits
 from sim.settings.base import Names, OneOrMore, Settings, wrong
+from sim.settings.errors import InputError
 from sim.settings.kinds import AnyKind
 from sim.settings.units import BitRate, Duration, EnergyPerBit, Speed, Whole
 
@@ -61,6 +63,13 @@ class Link(Settings):
             "retries": self.retries,
             "retry_after": -1 if self.retry_after is None else ticks(self.retry_after),
         } | {name: value for loss in self.loss for name, value in loss.fields().items()}
+
+
+def check_queue_places(places: int) -> None:
+    """Refuse queues that have too many places in all."""
+    if places > limits.QUEUE_PLACES:
+        message = f"All the queues together have more places than the limit of {limits.QUEUE_PLACES:,}."
+        raise InputError(f"{message} Make them shorter.", "network.link.queue")
 
 
 class LinkChoice(Settings):

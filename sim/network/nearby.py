@@ -10,7 +10,8 @@ from sim.settings.errors import InputError
 
 _FEW = 200  # up to here, trying every pair is quicker than importing a k-d tree
 _ROUNDING = 1e-9
-_BATCH = 256
+_BATCH = 256  # nodes whose pairs are counted between checks
+_CHOICES = 200_000  # nearest nodes that are found between checks
 
 
 def in_range(positions: Floats, radius: float, degrees: bool) -> Ints:
@@ -55,10 +56,17 @@ def nearest(points: Floats, count: int) -> Ints:
     from scipy.spatial import KDTree
 
     tree, found = KDTree(points), np.empty((len(points), count + 1), dtype=np.int64)
+    reach, links, batch = np.full(len(points), np.inf), len(points) * count, _CHOICES // (count + 1) + 1
     # In the tree's own order, one search finds in the cache what the last one used.
-    found[tree.indices] = np.reshape(tree.query(points[tree.indices], count + 1)[1], found.shape)
-    if (found == len(points)).any():
-        raise InputError("These nodes are too far apart to measure. Give positions in metres or in degrees.")
+    for first in range(0, len(points), batch):
+        rows = tree.indices[first : first + batch]
+        apart, found[rows] = (np.reshape(part, (len(rows), -1)) for part in tree.query(points[rows], count + 1))
+        if np.isinf(apart[:, -1]).any():
+            raise InputError("These nodes are too far apart to measure. Give positions in metres or in degrees.")
+        # To choose a node whose own choices are all nearer adds a link back.
+        reach[rows] = apart[:, -1]
+        links += int(np.count_nonzero(apart > reach[found[rows]]))
+        check_link_count(links, exact=False)
     itself = found == np.arange(len(points))[:, None]
     itself[~itself.any(axis=1), -1] = True  # where more than `count` others stand on the same spot
     return np.reshape(found[~itself], (len(points), count))

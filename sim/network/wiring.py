@@ -11,9 +11,8 @@ from models.channel.geometry import distances
 from models.channel.link import LINK, Tracks
 from models.draws import subkeys
 from sim.network.layout import Layout
-from sim.network.links import Link, LinkChoice
+from sim.network.links import Link, LinkChoice, check_queue_places
 from sim.network.pairs import flipped, packed, unpacked
-from sim.settings import limits
 from sim.settings.errors import InputError, blame
 from sim.settings.warning import warn
 
@@ -113,9 +112,7 @@ class Wiring:
         shared = _shared_records(settings)
         far, flight = self._flight_times(shared, which)
         places = shared["ring_size"][which]
-        if places.sum() > limits.QUEUE_PLACES:
-            message = f"All the queues together have more places than the limit of {limits.QUEUE_PLACES:,}."
-            raise InputError(f"{message} Make them shorter.", "network.link.queue")
+        check_queue_places(places.sum())
 
         one_way = (shared["latency"] + shared["jitter"])[which] + flight
         round_trip = np.minimum(one_way + one_way[self.reverse], self.layout.end).astype(np.int64)

@@ -1,0 +1,150 @@
+"""Links that are laid as arrays, against NetworkX and sums over every pair; and refusals that come early."""
+
+import subprocess
+import sys
+
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from sim import InputError
+from sim.data.synthetic import Field
+from sim.network.generator_sizes import least_size
+from sim.network.generators import generate
+from sim.network.movements import Drifting
+from sim.network.nearby import ever_in_range, nearest
+from sim.network.pairs import components, packed, unpacked
+from sim.network.sites import Sites
+from sim.network.topologies import Complete, Nearest, Range, links_of
+from sim.settings import limits
+from tests.running import ACCEPTANCE, plan, small
+
+QUICK = {"problem": {"kernel": {"bandwidth": 0.3}}}
+
+
+def planned(nodes, **network):
+    return plan(small(data={"synthetic": {"nodes": nodes, "rows": 2}}, sensors=QUICK, network=network))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_links_neighbours_and_parts_are_those_of_the_graph(seed):
+    graph = nx.gnm_random_graph(14, 4 + 3 * seed, seed, directed=True)
+    arguments = {"m": 4 + 3 * seed, "seed": seed, "directed": True}
+    result = planned(14, topology={"kind": "networkx", "generator": "gnm_random", "arguments": arguments})
+    wiring, problem, mutual = result.timetable.wiring, result.parts[0].fleet.problem, graph.to_undirected()
+    pairs = sorted(mutual.to_directed().edges)
+    assert list(wiring.link_between) == pairs
+    assert [pairs[link] for link in wiring.reverse] == [(b, a) for a, b in pairs]
+    assert wiring.missing.tolist() == [pair not in graph.edges for pair in pairs]
+    for pair in ((a, b) for a in range(-1, 15) for b in range(-1, 15)):
+        assert wiring.link_between.get(pair) == (pairs.index(pair) if pair in pairs else None)
+    assert [problem.neighbour[problem.edges(n)].tolist() for n in graph] == [sorted(mutual[n]) for n in graph]
+    lowest = [min(nx.node_connected_component(mutual, n)) for n in graph]
+    assert components(14, packed(*np.array(graph.edges).T)).tolist() == lowest
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_nearest_are_the_trees_also_among_ties(seed):
+    draws = np.random.default_rng(seed)
+    points = draws.random((30, 2)) if seed % 2 else draws.integers(3, size=(30, 2)).astype(float)
+    count = 1 + seed // 2
+    rows = KDTree(points).query(points, count + 1)[1].tolist()
+    assert nearest(points, count).tolist() == [[b for b in row if b != a][:count] for a, row in enumerate(rows)]
+
+
+def test_moving_nodes_meet_at_any_step():
+    tracks = np.random.default_rng(1).random((11, 25, 2))
+    met = (np.linalg.norm(tracks[:, :, None] - tracks[:, None], axis=3) < 0.1).any(axis=0)
+    assert np.array_equal(unpacked(ever_in_range(tracks, 0.1, False)), np.nonzero(np.triu(met, 1)))
+
+
+def test_a_subclass_that_changes_a_built_in_graph_is_obeyed():
+    class Tree(Complete):
+        def connect(self, sites, generator):
+            return nx.minimum_spanning_tree(super().connect(sites, generator))
+
+    sites = Sites(list("abcd"), np.array([[0.0, 0], [1, 0], [3, 0], [9, 0]]))
+    assert len(links_of(Tree(), sites, np.random.default_rng).first) == 3
+    assert list(Range(radius=2.5).connect(sites, None).edges) == [("a", "b"), ("b", "c")]
+    assert list(Nearest(neighbours=1).connect(sites, None).edges) == [("a", "b"), ("b", "c"), ("c", "d")]
+
+
+@pytest.mark.parametrize(
+    "network",
+    [
+        {"topology": {"kind": "nearest", "neighbours": 5}},
+        {"topology": {"kind": "range", "radius": 150}},
+        {"topology": {"kind": "range", "radius": 50}, "movement": {"kind": "drift", "spread": 9}, "movement_step": 9},
+        {"topology": {"kind": "networkx", "generator": "gnc"}},
+        {"topology": {"kind": "networkx", "generator": "gnp_random", "arguments": {"p": 0.5, "directed": True}}},
+    ],
+)
+def test_the_limit_on_links_is_exact_and_comes_before_any_row_is_made(network, monkeypatch):
+    links = len(planned(40, **network).timetable.wiring.source)
+    monkeypatch.setattr(limits, "LINKS", links)
+    assert len(planned(40, **network).timetable.wiring.source) == links
+    monkeypatch.setattr(limits, "LINKS", links - 1)
+    monkeypatch.setattr(Field, "__call__", None)
+    with pytest.raises(InputError, match=f"{links:,} directed links, past the limit"):
+        planned(40, **network)
+
+
+def test_too_many_links_at_the_start_are_refused_before_nodes_move(monkeypatch):
+    monkeypatch.setattr(Drifting, "track", None)
+    with pytest.raises(InputError, match="directed links, past the limit of 5,000,000"):
+        planned(3000, topology={"kind": "range", "radius": 1e9}, movement="drift")
+
+
+def test_a_common_generator_is_refused_before_it_builds(monkeypatch):
+    monkeypatch.setattr(nx.Graph, "add_nodes_from", None)
+    with pytest.raises(InputError, match="399,980,000 directed links, past the limit of 5,000,000"):
+        generate("complete", {}, 20_000, 1)
+    with pytest.raises(InputError, match="nodes, past the limit of 200,000"):
+        generate("hypercube", {"n": 10**9}, 6, 1)
+
+
+def test_any_other_generator_is_stopped_soon_after_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "LINKS", 1000)
+    with pytest.raises(InputError, match=r"at least 1,0\d\d directed links"):
+        generate("paley", {"p": 101}, 101, 1)
+    assert nx.paley_graph(101).number_of_edges() == 5050
+
+
+GENERATORS = (
+    "balanced_tree r h, barabasi_albert_graph n m, barbell_graph m1 m2, binomial_tree h=n, caveman_graph l k, "
+    "circulant_graph n offsets, complete_graph n, connected_caveman_graph l k, dense_gnm_random_graph n m, "
+    "dorogovtsev_goltsev_mendes_graph h=n, dual_barabasi_albert_graph n m1 m2 p, gnm_random_graph n m directed, "
+    "gnp_random_graph n p directed, grid_2d_graph m k=n, grid_graph sizes=dim, hexagonal_lattice_graph m h=n, "
+    "hkn_harary_graph k n, hypercube_graph h=n, kneser_graph k=n h=k, lollipop_graph m n, mycielski_graph h=n, "
+    "newman_watts_strogatz_graph n k p, planted_partition_graph l k p=p_in p=p_out, powerlaw_cluster_graph n m p, "
+    "random_geometric_graph n p=radius, random_partition_graph sizes p=p_in p=p_out, random_regular_graph r=d n, "
+    "ring_of_cliques l=num_cliques k=clique_size, sudoku_graph h=n, triangular_lattice_graph m h=n, "
+    "turan_graph n r, watts_strogatz_graph n k p, waxman_graph n p=beta h=alpha, windmill_graph l=n k, random_cograph h=n"
+)
+
+
+@pytest.mark.parametrize("call", GENERATORS.split(", "))
+def test_an_estimate_is_never_above_the_graph(call):
+    (name, *words), draws, estimates = call.split(), np.random.default_rng(0), []
+    for _ in range(3):
+        values = {word: int(draws.integers(2, 7)) for word in ("r", "k", "l", "m", "m1", "m2")}
+        values |= {"n": 2 * int(draws.integers(5, 30)), "h": int(draws.integers(1, 3)), "p": draws.choice([0, 0.6, 1])}
+        values |= {"sizes": [3, 2, 5], "offsets": draws.integers(-20, 20, 6).tolist(), "directed": values["h"] == 1}
+        arguments = {word.split("=")[-1]: values[word.split("=")[0]] for word in words}
+        graph = getattr(nx, name)(**arguments)
+        nodes, pairs = least_size(name, arguments)
+        assert nodes <= len(graph)
+        assert pairs <= len({frozenset(edge) for edge in graph.edges() if edge[0] != edge[1]})
+        estimates.append(nodes)
+    assert max(estimates) > 0
+
+
+@pytest.mark.slow
+def test_planning_small_networks_loads_neither_networkx_nor_a_tree():
+    script = (
+        f"import sys; from tests.running import *; plan({str(ACCEPTANCE / 'paper.yaml')!r}); plan(small()); "
+        "print([name for name in ('networkx', 'scipy.spatial') if name in sys.modules])"
+    )
+    done = subprocess.run([sys.executable, "-c", script], cwd=ACCEPTANCE.parents[1], capture_output=True, text=True)
+    assert done.stdout.strip() == "[]"
