@@ -60,5 +60,6 @@ def check_expansion(text: str, name: str) -> None:
                 values, parent.deepest = values + size, max(parent.deepest, depth + levels)
                 if values > limits.SCENARIO_VALUES or parent.deepest > DEEPEST:
                     raise too_large(name)
-    except (yaml.YAMLError, UnicodeError):
-        return
+    except (yaml.YAMLError, UnicodeError) as error:
+        if "maximum nesting depth" in str(error):  # libyaml's own limit, which it meets while it looks ahead
+            raise too_large(name) from None

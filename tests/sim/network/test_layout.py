@@ -120,7 +120,8 @@ GENERATORS = (
     "newman_watts_strogatz_graph n k p, planted_partition_graph l k p=p_in p=p_out, powerlaw_cluster_graph n m p, "
     "random_geometric_graph n p=radius, random_partition_graph sizes p=p_in p=p_out, random_regular_graph r=d n, "
     "ring_of_cliques l=num_cliques k=clique_size, sudoku_graph h=n, triangular_lattice_graph m h=n, "
-    "turan_graph n r, watts_strogatz_graph n k p, waxman_graph n p=beta h=alpha, windmill_graph l=n k, random_cograph h=n"
+    "turan_graph n r, watts_strogatz_graph n k p, waxman_graph n p=beta h=alpha, windmill_graph l=n k, "
+    "random_cograph h=n"
 )
 
 
