@@ -51,6 +51,7 @@ class Laid:
     """Directions of links that were laid together. With a `reach`, each works only while its ends are closer."""
 
     pairs: Ints  # packed and sorted
+    mutual: Ints  # the same with their reverses
     link: Link
     reach: float | None = None
 
@@ -101,7 +102,8 @@ class Layout:
 
     def join(self, a: int, b: int, link: Link | None = None) -> None:
         """Link two nodes both ways."""
-        self._lay(Laid(both_ways(packed(np.array([a]), np.array([b]))), link or self.settings.link))
+        pairs = both_ways(packed(np.array([a]), np.array([b])))
+        self._lay(Laid(pairs, pairs, link or self.settings.link))
 
     def connect(self, members: Sequence[int], topology: Topology | None, link: Link | None = None) -> list[list[int]]:
         """Link placed nodes by a topology. Returns each one's neighbours, as sorted indices into `members`.
@@ -138,12 +140,12 @@ class Layout:
             pairs = np.concatenate([pairs, packed(numbers[first], numbers[second])])
             mutual = both_ways(pairs)
             neighbourly = mutual if topology.neighbours == "ever" else neighbourly
-        self._lay(Laid(distinct(pairs) if links.directed else mutual, link or self.settings.link, reach))
+        self._lay(Laid(distinct(pairs) if links.directed else mutual, mutual, link or self.settings.link, reach))
         return neighbourly
 
     def pairs(self) -> Ints:
         """The packed pairs of nodes that a link joins in either direction, both ways and sorted."""
-        return both_ways(np.concatenate([np.empty(0, dtype=np.int64), *(laid.pairs for laid in self.laid)]))
+        return distinct(np.empty(0, dtype=np.int64), *(laid.mutual for laid in self.laid))
 
     def sites(self, members: Sequence[int]) -> Sites:
         """Where these nodes start."""
@@ -199,7 +201,7 @@ class Layout:
 
     def _lay(self, laid: Laid) -> None:
         self.laid.append(laid)
-        self._most_links += 2 * len(laid.pairs)
+        self._most_links += len(laid.mutual)
         if self._most_links > limits.LINKS:
             self._most_links = len(self.pairs())
             check_link_count(self._most_links, exact=False)

@@ -16,7 +16,7 @@ from sim.network.pairs import flipped, packed, unpacked
 from sim.settings.errors import InputError, blame
 from sim.settings.warning import warn
 
-_CHUNK = 8192  # records that fit in the processor's cache
+_CHUNK = 2048  # records that fit in the processor's cache
 _BYTES = np.dtype((np.void, LINK.itemsize))  # a record, to be copied whole and not field by field
 
 
@@ -60,7 +60,7 @@ class Wiring:
         # Links share a few settings, and `which` gives each link's place among them.
         settings, which = [laid.link for laid in layout.laid], np.full(len(self._pairs), -1)
         for number, laid in enumerate(layout.laid):
-            which[np.searchsorted(self._pairs, laid.pairs)] = number
+            which[slice(None) if len(laid.pairs) == len(which) else np.searchsorted(self._pairs, laid.pairs)] = number
         self.missing: Bools = which < 0
         which[self.missing] = which[self.reverse[self.missing]]
         self.reach: Floats = np.array([laid.reach or np.inf for laid in layout.laid])[which]
@@ -119,13 +119,10 @@ class Wiring:
         retry_after = shared["retry_after"][which]
         # Keys come from the nodes' names, so that adding a node leaves the other links' draws alone.
         keys = self.layout.randomness.keys("link", self.names)
-        ours, theirs = keys[self.source], keys[self.target]
         own = {
             "source": self.source,
             "target": self.target,
             "reverse": self.reverse,
-            "key": subkeys(ours, theirs),
-            "burst_key": subkeys(~np.minimum(ours, theirs), np.maximum(ours, theirs)),
             "far": far,
             "retry_after": np.where(retry_after < 0, round_trip, retry_after),
             "ring_start": np.cumsum(places) - places,
@@ -136,6 +133,9 @@ class Wiring:
             records[rows].view(_BYTES)[:] = shared.view(_BYTES)[which[rows]]
             for name, values in own.items():
                 records[name][rows] = values[rows]
+            ours, theirs = keys[self.source[rows]], keys[self.target[rows]]
+            records["key"][rows] = subkeys(ours, theirs)
+            records["burst_key"][rows] = subkeys(~np.minimum(ours, theirs), np.maximum(ours, theirs))
         return records
 
     def _flight_times(self, shared: Any, which: Ints) -> tuple[Bools, Floats]:
