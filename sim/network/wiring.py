@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -68,7 +69,9 @@ class Wiring:
         self._apply_rules(settings, which)
         self.send_energy: Floats = np.array([link.send_energy for link in settings])[which]
         self.receive_energy: Floats = np.array([link.receive_energy for link in settings])[which]
-        self.records = self._records(settings, which)
+        self._shared, self._which = _shared_records(settings), which
+        self._far, self._flight = self._flight_times(self._shared, which)
+        check_queue_places(self._shared["ring_size"][which].sum())
 
     def lengths(self, step: int = 0, links: Ints | slice = slice(None)) -> Floats:
         """The lengths of links in metres, at a movement step."""
@@ -108,13 +111,12 @@ class Wiring:
             if rule.one_way:
                 self.missing[np.setdiff1d(self.reverse[chosen], chosen)] = True
 
-    def _records(self, settings: list[Link], which: Ints) -> Any:
-        shared = _shared_records(settings)
-        far, flight = self._flight_times(shared, which)
+    @cached_property
+    def records(self) -> Any:
+        """A `LINK` for each link. Made at first use, since finding a scenario's mistakes needs none."""
+        shared, which = self._shared, self._which
         places = shared["ring_size"][which]
-        check_queue_places(places.sum())
-
-        one_way = (shared["latency"] + shared["jitter"])[which] + flight
+        one_way = (shared["latency"] + shared["jitter"])[which] + self._flight
         round_trip = np.minimum(one_way + one_way[self.reverse], self.layout.end).astype(np.int64)
         retry_after = shared["retry_after"][which]
         # Keys come from the nodes' names, so that adding a node leaves the other links' draws alone.
@@ -123,7 +125,7 @@ class Wiring:
             "source": self.source,
             "target": self.target,
             "reverse": self.reverse,
-            "far": far,
+            "far": self._far,
             "retry_after": np.where(retry_after < 0, round_trip, retry_after),
             "ring_start": np.cumsum(places) - places,
         }
