@@ -26,7 +26,7 @@ class PartyFleetProbe(FleetProbe):
         labels = self.population.labels_at(rows, np.full(len(rows), self.fleet.world.clock.now))
         targets = (labels[:, None] == self.party.labels).astype(float)
         stations = replace(self.plan.stations, test=replace(self.plan.stations.test, targets=targets))
-        self.plan = replace(self.plan, stations=stations, test=replace(self.plan.test, targets=targets))
+        self.plan = replace(self.plan, stations=stations)
         return super().measure(earlier, nodes)
 
     def finish(self, record: Record) -> None:

@@ -11,8 +11,8 @@ from sim.coalition.cases import Case, Member
 from sim.coalition.responders import QUERY, REPLY
 from sim.coalition.settings import Coalition
 from sim.network.transport import Message
-from sim.sensors import contract
 from sim.settings.errors import RunError
+from sim.settings.plugins import as_numbers
 from sim.world.world import World
 
 
@@ -69,7 +69,7 @@ class Voting:
 
     def _aggregate(self, matrix: Floats, parties: list[str]) -> Floats:
         aggregation, labels = self._settings.aggregation, self.labels
-        weights = contract.numbers(aggregation.weights, aggregation.weights(matrix, parties, labels))
+        weights = as_numbers(aggregation.weights, aggregation.weights(matrix, parties, labels))
         if weights.shape != (len(labels),) or np.isinf(weights).any():
             message = f"The aggregation {aggregation.kind_name} must give a finite weight or NaN for each of"
             raise RunError(f"{message} the {len(labels)} labels, and gave {weights.tolist()}.")

@@ -19,6 +19,7 @@ from sim.network.sites import Sites
 from sim.network.topologies import Complete, Nearest, Range, Topology, links_of
 from sim.settings import limits
 from sim.settings.errors import InputError, blame, suggest
+from sim.settings.plugins import as_numbers, broken
 from sim.settings.warning import warn
 
 RELAY = "relay"
@@ -216,7 +217,11 @@ class Layout:
 
     def _track(self, movement: Movement, name: str, position: Floats, degrees: bool) -> Floats:
         times = np.asarray(np.arange(self.end // self.movement_step + 1) * seconds(self.movement_step))
-        return movement.track(position, times, degrees, self.randomness.generator("movement", name))
+        draws = self.randomness.generator("movement", name)
+        track = as_numbers(movement.track, movement.track(position.copy(), times, degrees, draws))
+        if track.shape not in ((len(times), 2), (1, 2)) or not np.isfinite(track).all():
+            raise broken(movement.track, f"must give two finite coordinates for each of the {len(times):,} times")
+        return track
 
     def _neighbours(self, members: Sequence[int], pairs: Ints) -> list[list[int]]:
         count, row = len(members), np.full(len(self.nodes), -1)

@@ -12,6 +12,7 @@ from sim.network.pairs import NamedPairs, check_link_count, named_pairs
 from sim.network.sites import Sites
 from sim.settings.base import File, Name
 from sim.settings.kinds import Kind
+from sim.settings.plugins import broken
 from sim.settings.units import Count, Distance
 
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ class Topology(Kind):
 
     family: ClassVar[str] = "topology"
     home: ClassVar[str] = __name__
+    _methods: ClassVar[tuple[str, ...]] = ("connect",)
 
     def connect(self, sites: Sites, generator: np.random.Generator) -> "Graph":
         """A graph on the sites' names. An edge of a directed graph that has no reverse is a one-way link."""
@@ -59,7 +61,11 @@ def links_of(topology: Topology, sites: Sites, generator: Callable[[], np.random
     """The links that `topology.connect` gives, without building a graph where the topology needs none."""
     if isinstance(topology, _Paired) and type(topology).connect is _Paired.connect:
         return topology._pairs(sites)
+    import networkx as nx
+
     graph = topology.connect(sites, generator())
+    if not (isinstance(graph, nx.Graph) and all(isinstance(node, str) for node in graph)):
+        raise broken(topology.connect, f"must return a NetworkX graph on names such as {sites.names[0]!r}")
     return named_pairs(graph.edges(), directed=graph.is_directed(), also=graph)
 
 

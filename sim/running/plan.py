@@ -73,6 +73,11 @@ def plan_document(document: Document) -> Plan:
 
 def make_plan(scenario: Scenario) -> Plan:
     """Read the data, lay out the network and fill the timetable. Runs no compiled code."""
+    if (every := ticks(scenario.record.every or 0)) and (
+        count := ticks(scenario.duration) // every
+    ) > limits.MEASUREMENTS:
+        message = f"{count:,} measurements are past the limit of {limits.MEASUREMENTS:,}. Make this longer."
+        raise InputError(message, "record.every")
     with collected_warnings() as warnings, blaming_plugins():
         layout = Layout(scenario.network, scenario.duration, Randomness(scenario.seed, scenario.replication))
         parts: list[Part] = []
@@ -89,11 +94,8 @@ def make_plan(scenario: Scenario) -> Plan:
         faults = _schedule(scenario.faults, timetable)
 
     beat, end = min(part.beat for part in parts), layout.end
-    interval = ticks(scenario.record.every or 0) or beat * max(1, round(end / beat / _MEASUREMENTS))
+    interval = every or beat * max(1, round(end / beat / _MEASUREMENTS))
     window = ticks(scenario.record.window or 0) or max(beat, end // 10)
-    if end // interval > limits.MEASUREMENTS:
-        message = f"{end // interval:,} measurements are past the limit of {limits.MEASUREMENTS:,}. Make this longer."
-        raise InputError(message, "record.every")
     recording = Recording.model_construct(every=seconds(interval), window=seconds(window))
     scenario = scenario.model_copy(update={"record": recording} | {part.section: part.settings for part in parts})
     return Plan(scenario, parts, timetable, faults, interval, window, warnings)

@@ -8,7 +8,7 @@ from sim.sensors import contract
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
 from sim.sensors.mail import Mail
 from sim.sensors.separate import SeparateModels
-from sim.settings.plugins import broken
+from sim.settings.plugins import as_numbers, broken
 
 
 class CheckedModel:
@@ -36,7 +36,7 @@ class CheckedModel:
             raise broken(self.model.query, f"must give a query for each of the {len(sensors)} sensors, or None")
         for sensor, query in zip(sensors.tolist(), queries, strict=True):
             if query is not None:
-                numbers, size = contract.numbers(self.model.query, query).ravel(), self.model.reply_size(sensor)
+                numbers, size = as_numbers(self.model.query, query).ravel(), self.model.reply_size(sensor)
                 numbers.flags.writeable = False
                 self._reply_sizes[sensor] = self._outputs if size is None else size
                 self._mail.ask(sensor, numbers, self._reply_sizes[sensor])
@@ -79,7 +79,7 @@ class CheckedModel:
 
     def _answer(self, sensor: int, asker: int, query: Floats) -> Floats:
         model = self.model
-        reply = contract.numbers(model.answer, model.answer(sensor, asker, query)).ravel()
+        reply = as_numbers(model.answer, model.answer(sensor, asker, query)).ravel()
         if len(reply) != (size := self._reply_sizes[asker]):
             method = model.answering_method(sensor) if isinstance(model, SeparateModels) else model.answer
             raise broken(method, f"gave {len(reply)} numbers, and the asker's reply_size is {size}")

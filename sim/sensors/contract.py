@@ -6,20 +6,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from models.arrays import Floats
-from sim.settings.plugins import broken
+from sim.settings.plugins import as_numbers, broken
 
 Method = Callable[..., Any]
 T = TypeVar("T")
-
-
-def numbers(method: Method, returned: object) -> Floats:
-    """A copy of what `method` returned, as an array."""
-    try:
-        if returned is not None:
-            return np.array(returned, dtype=float)
-    except (TypeError, ValueError):
-        pass
-    raise broken(method, f"must give numbers, and gave {returned!r:.60}")
 
 
 def created(method: Method, returned: object, base: type[T], *needed: str) -> T:
@@ -34,7 +24,7 @@ def created(method: Method, returned: object, base: type[T], *needed: str) -> T:
 
 def predictions(method: Method, returned: object, rows: int, outputs: int) -> Floats:
     """A row of outputs for each input. With one row or one output, they may come flat."""
-    values, shape = numbers(method, returned), (rows, outputs)
+    values, shape = as_numbers(method, returned), (rows, outputs)
     if values.shape == shape:
         return values
     if values.ndim < 2 and 1 in shape and values.size == rows * outputs:
@@ -50,7 +40,7 @@ def size(method: Method) -> float:
 def sizes(method: Method, count: int) -> Floats:
     """The `count` numbers that `method` gives, or NaN for None."""
     returned = method()
-    values = np.full(count, np.nan) if returned is None else numbers(method, returned).ravel()
+    values = np.full(count, np.nan) if returned is None else as_numbers(method, returned).ravel()
     if len(values) != count:
         raise broken(method, f"must return one number{'' if count == 1 else ' for each sensor'}, or None")
     return values
@@ -60,4 +50,4 @@ def arrays(method: Method, returned: object) -> dict[str, Floats]:
     """Copies of arrays by name."""
     if not (isinstance(returned, Mapping) and all(isinstance(name, str) for name in returned)):
         raise broken(method, "must return a dict of arrays by name")
-    return {name: numbers(method, values) for name, values in returned.items()}
+    return {name: as_numbers(method, values) for name, values in returned.items()}

@@ -7,7 +7,7 @@ from sim.data.settings import Data
 from sim.data.stations import read_stations
 from sim.data.synthetic import make_stations
 from sim.network.layout import Layout
-from sim.sensors.plan import FleetPlan, plan_fleet
+from sim.sensors.plan import FleetPlan, check_rounds, plan_fleet
 from sim.sensors.settings import FleetSettings, Sensors
 from sim.settings.errors import InputError, blame
 
@@ -27,6 +27,7 @@ class SensorsPart:
     @classmethod
     def plan(cls, settings: Sensors, data: Data, layout: Layout) -> "SensorsPart":
         """Read the data, and add the sensors to the layout."""
+        check_rounds(("sensors",), settings, layout.end)
         network, named = layout.settings, layout.settings.named_sites()
         with blame("data"):
             if data.synthetic:

@@ -1,6 +1,7 @@
 """Everything about a fleet that is settled before a run starts."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from sim.sensors.problem import Constant, Logistic, Polynomial, ProblemSettings,
 from sim.sensors.settings import FleetSettings
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, blame
-from sim.settings.plugins import broken
+from sim.settings.plugins import as_numbers, broken
 from sim.settings.warning import warn
 
 
@@ -32,10 +33,14 @@ class FleetPlan:
     stations: Stations
     scaling: Scaling
     train: Rows  # scaled, as learners see them
-    test: Rows
     problem: Problem
     stream: Stream
     deadline: int
+
+    @cached_property
+    def test(self) -> Rows:
+        """The rows that sensors are scored on, scaled."""
+        return self.scaling.rows(self.stations.test)
 
     @property
     def inputs(self) -> int:
@@ -48,14 +53,19 @@ class FleetPlan:
         return int(self.train.targets.shape[1])
 
 
+def check_rounds(key: Key, settings: FleetSettings, end: int) -> None:
+    """Refuse too many rounds."""
+    if (rounds := end // ticks(settings.period)) > limits.ROUNDS:
+        message = f"The run has {rounds:,} rounds, past the limit of {limits.ROUNDS:,}."
+        raise InputError(f"{message} Lengthen the period, or shorten the duration.", (*key, "period"))
+
+
 def plan_fleet(
     key: Key, settings: FleetSettings, stations: Stations, layout: Layout, nodes: list[int], neighbours: list[list[int]]
 ) -> FleetPlan:
     """Plan sensors that stand at `nodes` of the layout, one for each station."""
     period, names = ticks(settings.period), stations.sites.names
-    if (rounds := layout.end // period) > limits.ROUNDS:
-        message = f"The run has {rounds:,} rounds, past the limit of {limits.ROUNDS:,}."
-        raise InputError(f"{message} Lengthen the period, or shorten the duration.", (*key, "period"))
+    check_rounds(key, settings, layout.end)
     deadline = ticks(settings.deadline) if settings.deadline else max(1, period // 2)
     phases: Ints = np.zeros(len(nodes), dtype=np.int64)
     if settings.clocks == "out_of_step":
@@ -70,7 +80,7 @@ def plan_fleet(
     neighbour = np.array([other for own in neighbours for other in own], dtype=np.int64)
     with blame((*key, "problem", "tolerance")):
         of_edges, owner = chosen.tolerance.of_edges, np.repeat(np.arange(len(nodes)), degrees)
-        tolerance = contract.numbers(of_edges, of_edges(stations.sites, owner, neighbour.copy()))
+        tolerance = as_numbers(of_edges, of_edges(stations.sites, owner, neighbour.copy()))
     if tolerance.shape != neighbour.shape or not (tolerance >= 0).all():
         raise broken(of_edges, f"must give a number from 0 for each of the {len(neighbour):,} edges")
     problem = Problem(
@@ -88,8 +98,8 @@ def plan_fleet(
             f"{unread:,} of {len(stations.train.weights):,} rows are never sampled: a round takes only the newest "
             "row, and the run may end first. A shorter period or a longer duration reads more."
         )
-    train, test = scaling.rows(stations.train), scaling.rows(stations.test)
-    plan = FleetPlan(key, settings, nodes, stations, scaling, train, test, problem, stream, deadline)
+    train = scaling.rows(stations.train)
+    plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline)
     learner = _calibrated(settings.learner, Calibration(tuple(names), stations.classifies, problem, train), key)
     filled = {"problem": chosen, "learner": learner, "deadline": settings.deadline or settings.period / 2}
     return replace(plan, settings=settings.model_copy(update=filled))

@@ -11,6 +11,7 @@ from models.arrays import Floats, Ints
 from sim.sensors import contract
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
 from sim.sensors.model import Model, Sample
+from sim.settings.plugins import as_numbers
 
 if TYPE_CHECKING:
     from sim.sensors.fleet import Fleet
@@ -53,7 +54,7 @@ class SeparateModels(FleetModel):
         queries: list[Floats | None] = []
         for sensor, sample in _each(sensors, samples):
             query = self._models[sensor].query(sample)
-            queries.append(None if query is None else contract.numbers(self._models[sensor].query, query))
+            queries.append(None if query is None else as_numbers(self._models[sensor].query, query))
         return queries
 
     def reply_size(self, sensor: int) -> int | None:
@@ -61,7 +62,7 @@ class SeparateModels(FleetModel):
 
     def answer(self, sensor: int, neighbour: int, query: Floats) -> Floats:
         model = self._models[sensor]
-        return contract.numbers(model.answer, model.answer(neighbour, query))
+        return as_numbers(model.answer, model.answer(neighbour, query))
 
     def answering_method(self, sensor: int) -> Callable[..., Any]:
         """The user's method behind `answer`."""

@@ -6,6 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from models.arrays import Floats
 from sim.settings.errors import InputError, RunError
 from sim.settings.kinds import Kind, is_plugin
 
@@ -33,6 +36,16 @@ def broken(method: Callable[..., Any], complaint: str) -> RunError:
     code = getattr(method, "__code__", None)
     place = f"{Path(code.co_filename).name}:{code.co_firstlineno}: " if code else ""
     return RunError(f"{place}{getattr(method, '__qualname__', method)}() {complaint}.")
+
+
+def as_numbers(method: Callable[..., Any], returned: object) -> Floats:
+    """A copy of what `method` returned, as an array."""
+    try:
+        if returned is not None:
+            return np.array(returned, dtype=float)
+    except (TypeError, ValueError):
+        pass
+    raise broken(method, f"must give numbers, and gave {returned!r:.60}")
 
 
 def _packages(base: type) -> set[str]:

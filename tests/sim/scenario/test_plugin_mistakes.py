@@ -59,7 +59,7 @@ def test_a_wrong_result(run, base, returned):
         ("def schedule(self, timetable): timetable.stop('1', 0, 5)", "there is no node '1'"),
         ("def schedule(self, timetable): timetable.cut([-1], 0, 5)", "links go by the numbers"),
         ("label = lambda self: 1 / 0; schedule = lambda self, timetable: timetable.stop(0, 0, 5)", "ZeroDivisionError"),
-        ("schedule = print; expand = model_validate = classmethod(lambda cls, value: [][0])", "IndexError"),
+        ("schedule = lambda *_: 0; v = pydantic.model_validator(mode='after')(lambda self: [][0])", "IndexError"),
     ],
 )
 def test_other_mistakes_of_a_fault(run, body, error):
