@@ -44,12 +44,18 @@ def fault_spans(run: Run) -> pd.DataFrame:
     return faults
 
 
+def diverged_sensors(run: Run) -> dict[str, float]:
+    """When each sensor that diverged, in any fleet, was stopped for good."""
+    fleets = [part for name, part in run.about.items() if name == "sensors" or name.startswith("fleets.")]
+    return {sensor: time for fleet in fleets for sensor, time in fleet.get("diverged", {}).items()}
+
+
 def recovery_times(run: Run) -> pd.DataFrame:
     """A row for each fault and each error or violation that can show it: the outcome, and bounds on the time."""
     faults, duration, window = fault_spans(run), run.about["duration"], run.about["window"]
     starts, ends = faults["start"].to_numpy(), faults["end"].to_numpy()
     lines = {name: run.measured(name) for name in _watched(run)} if len(faults) else {}
-    changes, rows = np.r_[starts, ends], []
+    changes, rows, lost = np.r_[starts, ends], [], diverged_sensors(run).values()
     for number, (label, start, end) in enumerate(zip(faults["label"], starts, ends, strict=True)):
         lasting = end >= duration
         # The swings of the run's first window are the start of learning, and would pass for noise.
@@ -57,6 +63,10 @@ def recovery_times(run: Run) -> pd.DataFrame:
         horizon = starts[(starts > start) & (lasting | (starts >= end))].min(initial=math.inf)
         for name, line in lines.items():
             found = recover(line[line.index < horizon], run.metrics[name], since, start, end, window, lasting)
+            # A figure that is back because a diverged sensor no longer counts has not recovered.
+            if found.outcome in ("recovered", "not_degraded") and any(start <= time < horizon for time in lost):
+                watched = max(0.0, min(horizon, duration) - (start if lasting else end))
+                found = Recovery("not_recovered", found.before, found.limit, found.worst, watched)
             until = min(horizon, end + {"recovered": found.at_most, "not_recovered": math.inf}.get(found.outcome, 0))
             others = (starts < until) & (ends > start) & (np.arange(len(faults)) != number)
             fault = {"label": label, "start": start, "end": end, "metric": name}

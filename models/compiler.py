@@ -66,7 +66,7 @@ class ProgramCompiler(compiler.Compiler):  # type: ignore[misc]
 
 @cache
 def _explain_the_wait() -> None:
-    logging.getLogger("models").warning("Compiling Shoal for this machine. That is done once, and takes up to 20 s.")
+    logging.getLogger("models").warning("Compiling Shoal for this machine. Each part is compiled once, in up to 20 s.")
 
 
 class Cache(caching.FunctionCache):  # type: ignore[misc]

@@ -9,7 +9,7 @@ from analysis.results import Run
 
 def closing_lines(run: Run) -> list[str]:
     """Its accuracy, how it fared offline, and what it learned."""
-    return [line for line in (_accuracy(run), _offline(run), _policies(run)) if line]
+    return [line for line in (_accuracy(run), _diverged(run), _offline(run), _policies(run)) if line]
 
 
 def value(run: Run, name: str) -> float:
@@ -29,6 +29,17 @@ def _accuracy(run: Run) -> str:
     line += f" The parties' vote was right {words.share(value(run, 'vote_accuracy'))} of the time that there was one"
     alone = f", so only asking them would have scored {words.share(value(run, 'ask_only_accuracy'))}."
     return line + (alone if value(run, "offline_requests") else ".")
+
+
+def _diverged(run: Run) -> str:
+    sentences = []
+    for party in run.about["coalition"]["parties"]:
+        if diverged := run.about.get(party["fleet"] or "", {}).get("diverged"):
+            sentence = f"In the fleet {party['name']}, {words.count(len(diverged), 'sensor')} diverged"
+            if party["name"] in diverged:  # the gateway has the party's name
+                sentence += f", and it cast no vote after {words.time(diverged[party['name']], run.about['duration'])}"
+            sentences.append(f"{sentence}.")
+    return " ".join(sentences)
 
 
 def _offline(run: Run) -> str:

@@ -8,7 +8,10 @@ from analysis.results import Run
 
 def closing_lines(run: Run, prefix: str = "sensors") -> list[str]:
     """The score of the fleet whose metrics go under `prefix`, and whether its constraints hold."""
-    return [line for line in (_score(run, prefix), _constraints(run, prefix), _gap(run, prefix)) if line]
+    constraints = _constraints(run, prefix)
+    if run.about[prefix].get("diverged"):
+        constraints = constraints.replace("The constraints", "Among the sensors that had not diverged, the constraints")
+    return [line for line in (_score(run, prefix), constraints, _gap(run, prefix)) if line]
 
 
 def final(run: Run, name: str, signed: bool = False) -> str:
@@ -35,6 +38,7 @@ def _score(run: Run, prefix: str) -> str:
     sensors, duration = words.count(fleet["count"], "sensor"), words.time(run.about["duration"])
     if math.isnan(run.values[fleet["score"]]):
         why = "no running sensor had rows to be scored on" if running else "no sensor was running"
+        why += f" ({len(fleet['diverged']):,} had diverged)" if "diverged" in fleet else ""
         return f"After {duration}, {why}, so there is no final score."
     opening = f"In {duration}, {sensors} learned to predict {learned}"
     if running < fleet["count"]:

@@ -19,6 +19,9 @@ _WHY_BOTH = (
 def headlines(run: Run, prefix: str = "sensors") -> list[Headline]:
     """The main figures of the fleet whose metrics go under `prefix`."""
     made = [_score_headline(run, prefix), *_violation_headlines(run, prefix)]
+    if run.about[prefix].get("diverged"):
+        made = [replace(each, tone=None) if each.tone == "good" else each for each in made]
+        made.insert(0, replace(metric_headline(run, f"{prefix}.diverged"), tone="bad"))
     if _known(run, gap := f"{prefix}.optimality_gap"):
         made.append(replace(metric_headline(run, gap), value=final(run, gap, signed=True)))
     rest = [f"{prefix}.model_order_mean", f"{prefix}.exchange_success"]

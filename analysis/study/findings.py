@@ -18,7 +18,7 @@ _MOST_BESIDE = 2
 
 def findings(outline: Outline) -> list[str]:
     """How the first variant responds to each key, then how the others compare with it, then the best of all."""
-    sentences = []
+    sentences = [_diverged(outline)]
     for axis in outline.keys[:_MOST_KEYS]:
         line = outline.along(axis, outline.origin)
         sentences += [_trend(outline, axis, line) + _beside(outline, line), _constraints(outline, axis, line)]
@@ -27,6 +27,16 @@ def findings(outline: Outline) -> list[str]:
         sentences.append(_alone(outline, outline.origin))
     sentences += [_variant(outline, point) for point in outline.along(0, outline.origin)[1:_MOST_VARIANTS]]
     return [sentence.strip() for sentence in [*sentences, _best(outline), _extent(outline)] if sentence]
+
+
+def _diverged(outline: Outline) -> str:
+    if not (diverged := outline.measures.diverged):
+        return ""
+    where = f", with {words.listed([outline.name(point) for point in diverged], 5)}" if outline.varied else ""
+    return (
+        f"Sensors diverged in {words.count(diverged.total(), 'run')}{where}. The figures below are those of the "
+        "sensors that were left, so they flatter such a setting, and none counts as the best."
+    )
 
 
 def _final(outline: Outline, point: Point, metric: str) -> str:

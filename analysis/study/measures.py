@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from analysis.faults import diverged_sensors
 from analysis.results import Metric, ResultError, Run
 from analysis.statistics import Estimate, RunningMeans, mean_interval, paired_difference, time_to_target
 from analysis.study.design import Design, Point
@@ -46,6 +47,7 @@ class Measures:
         self.members: dict[Point, list[int]] = {}
         self.finals: dict[str, NDArray[np.float64]] = {}
         self.fractional: set[str] = set()
+        self.diverged: Counter[Point] = Counter()  # each setting's runs that went on without diverged sensors
         for number, entry in enumerate(design.entries):
             self.members.setdefault(entry.point, []).append(number)
             if entry.status == "done":
@@ -78,13 +80,13 @@ class Measures:
         return {metric: means.band(metric, confidence) for metric in metrics}
 
     def reach(self, point: Point, metric: str, target: float, confidence: float = 0.95) -> Reach:
-        """How a setting's runs reach a target."""
+        """How a setting's runs reach a target. One in which a sensor diverged does not."""
         self.check(metric)
         times, costs, holds = [], [], Counter[str]()
         for run in self._finished(point):
             series = run.measured(metric)
             time = time_to_target(series.index, series, target, self.metrics[metric].better or "lower")
-            if not math.isnan(time):
+            if not math.isnan(time) and not diverged_sensors(run):
                 times.append(time)
                 costs += [_at(run, name, time) for name in self.with_role("cost")[:1]]
                 violations = {name: _at(run, name, time) for name in self.with_role("violation")}
@@ -103,6 +105,7 @@ class Measures:
             self.finals[name][number] = value
             if not (isinstance(value, int) and abs(value) < 2**53):
                 self.fractional.add(name)
+        self.diverged.update([self.design.entries[number].point] if diverged_sensors(run) else [])
         self.warnings.update(set(map(str, run.about["warnings"])))
 
     def _values(self, point: Point, metric: str) -> dict[int, float]:

@@ -53,14 +53,15 @@ class Outline:
             self.reach = {point: measures.reach(point, self.headline, self.target) for point in measures.members}
 
     def best_of(self, points: Iterable[Point]) -> Point | None:
-        """The setting with the best mean of the headline, if any of these has one."""
+        """The setting with the best mean of the headline, if any of these has one and no sensor that diverged."""
+        points = [point for point in points if point not in self.measures.diverged]
         means = {point: self.sense * self.measures.mean(point, self.headline).mean for point in points}
         return min((point for point in means if not math.isnan(means[point])), key=means.__getitem__, default=None)
 
     def holds(self, point: Point) -> bool | None:
         """Whether a setting keeps the constraints, by its mean of the first measure of violation, if it has one."""
         mean = self.measures.mean(point, self.violations[0]).mean if self.violations else math.nan
-        return None if math.isnan(mean) else mean <= 0
+        return None if math.isnan(mean) or (mean <= 0 and point in self.measures.diverged) else mean <= 0
 
     def along(self, axis: int, start: Point) -> list[Point]:
         """The settings that differ from `start` on one axis only, in that axis's order."""

@@ -72,7 +72,7 @@ def steady_step(classifies: bool, targets: Floats, distance: float) -> float:
     Each step makes neighbours differ by chance. Once that exceeds the tolerance, their duals grow, which lengthens
     the steps, and so on without end.
     """
-    size = float(np.sqrt(np.square(targets).sum(axis=1).mean())) or 1.0
+    size = _size(targets) or 1.0
     return float(np.sqrt((_STEADY_FOR_LABELS if classifies else _STEADY) * max(distance / size, 1 / _TIGHTEST)))
 
 
@@ -85,7 +85,9 @@ def pull_bounds(classifies: bool, targets: Floats, tolerance: float, squared: bo
     if squared:
         return _SQUARED_PULLS
     usual = usual_distance(classifies, targets)
-    return _UNSAFE_PULL * max(tolerance, usual), _SAFE_PULL * max(tolerance, usual / 25)
+    # Models start at 0, and on their way to targets that are not centred they differ by more.
+    climb = usual if classifies else max(usual, _size(targets) / 4)
+    return _UNSAFE_PULL * max(tolerance, climb), _SAFE_PULL * max(tolerance, usual / 25)
 
 
 def usual_distance(classifies: bool, targets: Floats) -> float:
@@ -101,6 +103,10 @@ def choose_parsimony(classifies: bool, step: float, targets: Floats) -> float:
 def target_scale(targets: Floats) -> float:
     """The typical distance of a target from the mean."""
     return float(np.linalg.norm(spread(targets)))
+
+
+def _size(targets: Floats) -> float:
+    return float(np.sqrt(np.square(targets).sum(axis=1).mean()))
 
 
 def rounded(value: float) -> float:

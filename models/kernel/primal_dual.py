@@ -10,6 +10,8 @@ from models.arrays import Bools, Floats
 from models.compiled import inlined, inner
 from models.kernel.losses import loss_gradient, proximity
 
+_LEAST_SHARE = 0.1
+
 
 class Rule(NamedTuple):
     """The constants of the update."""
@@ -26,7 +28,7 @@ class Rule(NamedTuple):
     parsimony: float  # P
     max_order: int
     penalty: float  # if positive, it stands in for μ wherever a constraint is broken
-    safe_pull: float  # see `guarded_share`
+    safe_pull: float  # see `pull` and `guard`
     unsafe_pull: float
 
 
@@ -39,19 +41,30 @@ def step_size(rule: Rule, updates: int) -> float:
 
 
 @inlined
-def guarded_share(rule: Rule, step: float, duals: Floats, askers: float, guarded: bool) -> tuple[float, bool]:
-    """The share of η by which a function steps, and whether its sensor is guarded from now on.
+def pull(step: float, duals: Floats, askers: float) -> float:
+    """η times the sum of a sensor's `duals` and of those of its `askers`.
 
-    The pull is η times the sum of the sensor's `duals` and of those of its `askers`: how far they move the function
-    in one step, however near its neighbours are. Once that is well past the tolerance, each step overshoots, the
-    duals grow, and so does the pull. A sensor whose pull has ever been unsafe shortens its steps to keep it safe.
-    The duals keep their step, and the optimum is still the fixed point.
+    That is how far they move its function in one step, however near its neighbours are. Once it is well past the
+    tolerance, each step overshoots, the duals grow, and so does the pull.
     """
     total = askers
     for edge in range(len(duals)):
         total += duals[edge]
-    guarded = guarded or step * total > rule.unsafe_pull
-    return (min(1.0, rule.safe_pull / (step * total)) if guarded else 1.0), guarded
+    return step * total
+
+
+@inlined
+def guard(rule: Rule, strength: float, duals: Floats) -> float:
+    """The share of η by which a guarded function steps, which brings a pull of this `strength` down to a safe one.
+
+    The duals keep their step, so the optimum is still the fixed point. They are only cut back where the share would
+    be so small that the sensor stopped learning, as after a wild reading.
+    """
+    share = min(1.0, rule.safe_pull / strength)
+    if share < _LEAST_SHARE:
+        for edge in range(len(duals)):
+            duals[edge] *= share / _LEAST_SHARE
+    return share
 
 
 @inner
@@ -80,12 +93,12 @@ def own_weight(
         distance, slope = proximity(rule.squared_proximity, prediction, answers[edge])
         excess = distance - tolerances[edge] + rule.margin
         if rule.penalty > 0:
-            pull = rule.penalty if excess > 0 else 0.0
+            force = rule.penalty if excess > 0 else 0.0
         else:
-            pull = duals[edge]
-            duals[edge] = max(0.0, pull * keep + step * excess)
+            force = duals[edge]
+            duals[edge] = max(0.0, force * keep + step * excess)
         for c in range(len(out)):
-            out[c] += pull * slope * (prediction[c] - answers[edge, c])
+            out[c] += force * slope * (prediction[c] - answers[edge, c])
     for c in range(len(out)):
         out[c] *= -step * share
 

@@ -1,6 +1,6 @@
 """What each sensor samples in each round. It depends on the round's number, never on what happened before."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from models.draws import Randomness, uniforms
 from models.kernel.problem import Rows
 from sim.clock import TICKS_PER_SECOND
 from sim.data.stations import Stations
-from sim.world.faults.readings import ReadingFault
+from sim.world.faults.readings import Instrument
 
 NO_ROW = -1
 
@@ -49,13 +49,13 @@ class Stream:
         self.stations, self.scaling, self.period, self.phases = stations, scaling, period, phases
         self.keys = randomness.keys("samples", stations.sites.names)
 
-    def block(self, first: int, count: int, faults: Mapping[int, Sequence[ReadingFault]]) -> Block:
-        """The samples of `count` rounds from round `first`, with each sensor's faults applied."""
+    def block(self, first: int, count: int, instruments: Mapping[int, Instrument]) -> Block:
+        """The samples of `count` rounds from round `first`, as the sensors' faulty instruments read them."""
         sensors, rounds = np.arange(len(self.phases)), np.arange(first, first + count)
         rows, ticks = self.rows(sensors, rounds), self.ticks(sensors, rounds)
         train = self.stations.train
         readings = self._readings(rows, ticks)
-        for sensor, own in faults.items():
+        for sensor, own in instruments.items():
             readings[sensor] = self._distorted(sensor, readings[sensor], ticks[sensor], own)
         weights = np.where(rows == NO_ROW, np.nan, train.weights[rows])
         return Block(self.scaling.inputs(train.inputs[rows]), readings - self.scaling.target_shift, weights)
@@ -103,17 +103,18 @@ class Stream:
             readings += moved.reshape(readings.shape)
         return readings
 
-    def _distorted(self, sensor: int, readings: Floats, ticks: Ints, faults: Sequence[ReadingFault]) -> Floats:
+    def _distorted(self, sensor: int, readings: Floats, ticks: Ints, own: Instrument) -> Floats:
         """What a sensor reports. Biases add up, and the last fault to hold the readings still overrules them."""
-        for fault in sorted(faults, key=lambda fault: (fault.holds, fault.span[0])):
+        for fault in sorted(own.faults, key=lambda fault: (fault.holds, fault.span[0])):
             start, end = fault.span
             if (during := (start <= ticks) & (ticks < end)).any():
                 elapsed = (ticks[during] - start) / TICKS_PER_SECOND
-                last = partial(self._last_reading, sensor, start, [other for other in faults if other.span[0] < start])
+                earlier = own._replace(faults=[other for other in own.faults if other.span[0] < start])
+                last = partial(self._last_reading, sensor, start, earlier)
                 readings[during] = fault.distort(readings[during], elapsed, last)
         return readings
 
-    def _last_reading(self, sensor: int, before: int, faults: Sequence[ReadingFault]) -> Floats:
+    def _last_reading(self, sensor: int, before: int, own: Instrument) -> Floats:
         """What a sensor last reported before a tick; if nothing, what its first row says."""
         sensors, first = np.array([sensor]), self.stations.train.first[sensor]
         rounds = np.array([max(0, (before - 1 - self.phases[sensor]) // self.period)])
@@ -125,4 +126,7 @@ class Stream:
             ticks = self.ticks(sensors, np.array([max(0, -((self.phases[sensor] - stamp) // self.period))]))
         else:
             rows = np.maximum(self.rows(sensors, rounds), first)
-        return np.asarray(self._distorted(sensor, self._readings(rows, ticks)[0], ticks[0], faults)[0])
+        for start, end in own.down:
+            if start <= ticks[0, 0] < min(end, before):
+                return self._last_reading(sensor, start, own)
+        return np.asarray(self._distorted(sensor, self._readings(rows, ticks)[0], ticks[0], own)[0])

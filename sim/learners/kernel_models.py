@@ -11,10 +11,11 @@ from models.compiled import box, direct
 from models.kernel import bank
 from models.kernel.primal_dual import Rule
 from sim.learners import kernel_rounds
-from sim.learners.kernel_rounds import RUNAWAY, Asking, Exchanges, KernelState, Turns
+from sim.learners.kernel_rounds import GUARDED, RUNAWAY, Asking, Exchanges, KernelState, Turns
 from sim.sensors.compiled_model import CompiledModel, Roll, Runaway
 from sim.sensors.fleet import Fleet
 from sim.sensors.model import EXPANSION
+from sim.settings.warning import warn
 
 
 class KernelModels(CompiledModel):
@@ -28,6 +29,7 @@ class KernelModels(CompiledModel):
         count, edges, inputs, outputs = fleet.count, len(self.graph.link), fleet.inputs, fleet.outputs
         sizes = self.packet_size(inputs + outputs + 1 if two_sided else inputs), self.packet_size(outputs)
         self._rule, self._asking = rule, Asking(two_sided, ask_neighbours, ask_every, self.deadline, *sizes)
+        self._told = False
         self._bank = bank.new_bank(fleet.problem.kernel, count, inputs, outputs)
         self._staging = bank.new_staging(self._bank)
         self._inbox = agenda.new_agenda(count, inputs + outputs + 1, float)
@@ -66,15 +68,17 @@ class KernelModels(CompiledModel):
                 self._pack()
 
     def finish(self, beat: Ints, now: int) -> None:
-        runaways = []
+        runaways: list[int] = []
         while (done := self._update(self.wires, self._box, beat, now)) < len(beat):
-            if (needed := int(self._turns.need[0])) == RUNAWAY:
-                runaways.append(int(beat[done]))
-                beat = beat[done + 1 :]
-                continue
-            beat, self._bank = beat[done:], bank.grown(self._bank, needed)
-            self._staging = bank.new_staging(self._bank)
-            self._pack()
+            beat, needed = beat[done:], int(self._turns.need[0])
+            if needed == RUNAWAY:
+                runaways, beat = [*runaways, int(beat[0])], beat[1:]
+            elif needed == GUARDED:
+                self._tell_of_the_safeguard(beat[0])
+            else:
+                self._bank = bank.grown(self._bank, needed)
+                self._staging = bank.new_staging(self._bank)
+                self._pack()
         if runaways:
             raise Runaway(*runaways)
 
@@ -105,6 +109,14 @@ class KernelModels(CompiledModel):
 
     def saved_form(self) -> Mapping[str, Any]:
         return EXPANSION
+
+    def _tell_of_the_safeguard(self, sensor: int) -> None:
+        if not self._told:
+            warn(
+                f"The duals of sensor '{self.fleet.names[sensor]}' ran away at {self.fleet.time:g} s. From then on "
+                "the safeguard shortened its steps, and those of any other whose duals did, so they learn more slowly."
+            )
+        self._told = True
 
     def _pack(self) -> None:
         parts = self._bank, self._staging, self._exchanges, self._turns, self._inbox

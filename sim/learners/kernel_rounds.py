@@ -18,11 +18,11 @@ from models.compiled import Box, compiled, inlined, inner
 from models.draws import subkey, uniform
 from models.kernel.bank import Bank, Staging, evaluate, evaluate_each
 from models.kernel.komp import compress
-from models.kernel.primal_dual import Rule, guarded_share, neighbour_weight, own_weight, step_size
+from models.kernel.primal_dual import Rule, guard, neighbour_weight, own_weight, pull, step_size
 from models.kernel.vectors import copy
 from sim.sensors.compiled_model import Graph, Roll, Wires, ask, can_ask, count, observe, was_answered
 
-RUNAWAY = -1
+RUNAWAY, GUARDED = -1, -2
 
 
 class Asking(NamedTuple):
@@ -57,7 +57,7 @@ class Turns(NamedTuple):
     updates: Ints
     key: Keys
     guarded: Bools  # whether the safeguard has tripped
-    need: Ints  # one entry: room for so many queries or elements, or RUNAWAY
+    need: Ints  # one entry: room for so many queries or elements, or news of the sensor: RUNAWAY or GUARDED
 
 
 class KernelState(NamedTuple):
@@ -134,14 +134,16 @@ def update(transport: Box[Wires], models: Box[KernelState], beat: Ints, now: int
         sensor = beat[place]
         if not state.roll.in_round[sensor]:
             continue
-        first, stop, (due, pull) = graph.first[sensor], graph.first[sensor + 1], _due(inbox, sensor, now)
+        first, stop, (due, askers) = graph.first[sensor], graph.first[sensor + 1], _due(inbox, sensor, now)
         if bank.order[sensor] + 1 + due > len(staging.points):
             turns.need[0] = bank.order[sensor] + 1 + due
             return place
         step, staged, shrink = step_size(rule, turns.updates[sensor]), 0, 1.0
-        share, turns.guarded[sensor] = guarded_share(
-            rule, step, exchanges.dual[first:stop], pull, turns.guarded[sensor]
-        )
+        strength = pull(step, exchanges.dual[first:stop], askers)
+        if strength > rule.unsafe_pull and not turns.guarded[sensor]:
+            turns.guarded[sensor], turns.need[0] = True, GUARDED
+            return place
+        share = guard(rule, strength, exchanges.dual[first:stop]) if turns.guarded[sensor] else 1.0
 
         if not np.isnan(turns.trust[sensor]):
             asked = completed = 0
@@ -200,10 +202,10 @@ def replace_model(models: Box[KernelState], sensor: int, order: int, now: int) -
 @inlined
 def _due(inbox: Agenda, sensor: int, now: int) -> tuple[int, float]:
     """How many two-sided queries have reached a sensor, and the sum of their duals."""
-    due, pull, entry = 0, 0.0, inbox.head[sensor]
+    due, duals, entry = 0, 0.0, inbox.head[sensor]
     while entry != NONE and inbox.due[entry] <= now:
-        due, pull, entry = due + 1, pull + inbox.body[entry, -1], inbox.next[entry]
-    return due, pull
+        due, duals, entry = due + 1, duals + inbox.body[entry, -1], inbox.next[entry]
+    return due, duals
 
 
 @inner

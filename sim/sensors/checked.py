@@ -36,7 +36,8 @@ class CheckedModel:
             raise broken(self.model.query, f"must give a query for each of the {len(sensors)} sensors, or None")
         for sensor, query in zip(sensors.tolist(), queries, strict=True):
             if query is not None:
-                numbers, size = as_numbers(self.model.query, query).ravel(), self.model.reply_size(sensor)
+                numbers = as_numbers(self.model.query, query).ravel()
+                size = contract.count(self.model.reply_size, self.model.reply_size(sensor))
                 numbers.flags.writeable = False
                 self._reply_sizes[sensor] = self._outputs if size is None else size
                 self._mail.ask(sensor, numbers, self._reply_sizes[sensor])
@@ -61,6 +62,14 @@ class CheckedModel:
         """Each model's squared Hilbert norm, or NaN."""
         self._touch(list(self._mail.queries))
         return contract.sizes(self.model.squared_norms, self._count)
+
+    def updates(self) -> int | None:
+        """How many samples have been learned from, if the model counts them itself."""
+        return contract.count(self.model.updates, self.model.updates())
+
+    def saved_form(self) -> Any:
+        """How to predict from a saved state, as plain data."""
+        return contract.plain(self.model.saved_form)
 
     def state(self, sensor: int, saved: bool = False) -> dict[str, Floats]:
         """A copy of the arrays that describe a sensor's function: those to send, or those to save."""

@@ -35,7 +35,7 @@ class CompiledModel(FleetModel, Rounds):
     """Writes `sample` and `finish` in place of `query` and `update`. Times are ticks."""
 
     def __init__(self, fleet: Fleet) -> None:
-        mail, problem = fleet._mail, fleet.problem
+        mail, problem = fleet._mail, fleet._mail.problem
         self.fleet, self._world, self._transport = fleet, mail.world, mail.transport
         self.graph = Graph(problem.first_edge, problem.neighbour, problem.reverse, mail.links, problem.tolerance)
         self.deadline = mail.plan.deadline

@@ -1,5 +1,6 @@
 """What a user's model must return, and errors that point at the method which did not."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
@@ -44,6 +45,22 @@ def sizes(method: Method, count: int) -> Floats:
     if len(values) != count:
         raise broken(method, f"must return one number{'' if count == 1 else ' for each sensor'}, or None")
     return values
+
+
+def count(method: Method, returned: object) -> int | None:
+    """What `method` returned, if that is a whole number from 0, or None."""
+    if returned is None or (isinstance(returned, int | np.integer) and returned >= 0):
+        return None if returned is None else int(returned)
+    raise broken(method, f"must give a whole number or None, and gave {returned!r:.60}")
+
+
+def plain(method: Method) -> Any:
+    """What `method` gives, as JSON holds it."""
+    returned = method()
+    try:
+        return json.loads(json.dumps(returned, default=np.ndarray.tolist))
+    except (TypeError, ValueError):
+        raise broken(method, f"must give plain data, and gave {returned!r:.60}") from None
 
 
 def arrays(method: Method, returned: object) -> dict[str, Floats]:

@@ -1,5 +1,6 @@
 """All that a `FleetModel` may know of its sensors, and their way to talk."""
 
+from copy import deepcopy
 from functools import cached_property
 
 import numpy as np
@@ -22,7 +23,8 @@ class Fleet:
     def __init__(self, mail: Mail) -> None:
         plan, self._mail = mail.plan, mail
         self.names, self.count = tuple(plan.stations.sites.names), len(plan.nodes)
-        self.inputs, self.outputs, self.problem = plan.inputs, plan.outputs, plan.problem
+        self._width: int | None = None
+        self.inputs, self.outputs, self.problem = plan.inputs, plan.outputs, deepcopy(plan.problem)
 
     @cached_property
     def sensors(self) -> tuple[Sensor, ...]:
@@ -51,11 +53,15 @@ class Fleet:
         senders, rows = self._indices(sensors), np.array(payloads, dtype=float)
         if rows.ndim != 2 or len(rows) != len(senders):
             raise ValueError(f"share() needs a row for each of {len(senders)} sensors, and got the shape {rows.shape}")
+        if self._width not in (None, rows.shape[1]):
+            raise ValueError(f"share() got rows of {rows.shape[1]} numbers, and earlier of {self._width}")
+        self._width = rows.shape[1]
         self._mail.share(senders, rows)
 
     def collect(self, sensors: ArrayLike) -> Packets:
         """For each of these sensors, the last row to arrive from each neighbour since it last collected."""
-        return self._mail.collect(self._indices(sensors))
+        packets = self._mail.collect(self._indices(sensors))
+        return packets if len(packets.senders) else packets._replace(payloads=np.zeros((0, self._width or 0)))
 
     def _indices(self, sensors: ArrayLike) -> Ints:
         indices = np.ravel(sensors)

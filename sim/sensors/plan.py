@@ -1,5 +1,6 @@
 """Everything about a fleet that is settled before a run starts."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -100,7 +101,9 @@ def plan_fleet(
         )
     train = scaling.rows(stations.train)
     plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline)
-    learner = _calibrated(settings.learner, Calibration(tuple(names), stations.classifies, problem, train), key)
+    rows = Rows(*(np.broadcast_to(a, a.shape) for a in (train.first, train.inputs, train.targets, train.weights)))
+    calibration = Calibration(tuple(names), stations.classifies, deepcopy(problem), rows)  # none of it writes through
+    learner = _calibrated(settings.learner, calibration, key)
     filled = {"problem": chosen, "learner": learner, "deadline": settings.deadline or settings.period / 2}
     return replace(plan, settings=settings.model_copy(update=filled))
 

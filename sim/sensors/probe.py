@@ -11,7 +11,7 @@ from models.arrays import Floats, Ints
 from sim.clock import seconds
 from sim.recording.record import FORMAT, Metric, Record
 from sim.sensors.process import FleetProcess
-from sim.sensors.rounds import COMPLETED, EXCHANGES, UPDATES, Tally
+from sim.sensors.rounds import COMPLETED, EXCHANGES, OVERFLOW, UPDATES, Tally
 from sim.settings.warning import warn
 
 _PROFILED_SENSORS = 200
@@ -33,7 +33,7 @@ class FleetProbe:
         return Tally._make(values.copy() for values in self.fleet.tally)
 
     def measure(self, earlier: Tally, nodes: dict[str, Floats]) -> dict[str, float]:
-        tally, up, updates = self.fleet.tally, self.fleet.up, self.model.model.updates()
+        tally, up, updates = self.fleet.tally, self.fleet.up, self.model.updates()
         recent = Tally._make(map(np.subtract, tally, earlier))
         each = {self.score: self._scores(), "model_order": self.model.orders()}
         for name, values in each.items():
@@ -86,7 +86,7 @@ class FleetProbe:
         times = ", ".join(f"'{name}' at {seconds(self._diverged[name]):g} s" for name in first)
         return (
             f"{len(self._diverged):,} of {len(self._nodes):,} sensors diverged, and count as crashed from then on: "
-            f"{times}{', ...' if len(self._diverged) > len(first) else '.'} The scores leave them out."
+            f"{times}{', ...' if len(self._diverged) > len(first) else '.'} Later scores leave them out."
         )
 
     def _truth(self, owners: Ints, inputs: Floats, targets: Floats) -> Floats:
@@ -97,8 +97,8 @@ class FleetProbe:
     def _scores(self) -> Floats:
         test = self.plan.test
         predictions = self.model.predict(test.owners, test.inputs)
-        if not np.abs(predictions).max(initial=0) < 1e100:
-            wild = ~(np.abs(predictions) < 1e100).all(axis=1)
+        if not np.abs(predictions).max(initial=0) < OVERFLOW:
+            wild = ~(np.abs(predictions) < OVERFLOW).all(axis=1)
             if (running := test.owners[wild & self.fleet.up[test.owners]]).size:
                 raise self.fleet.diverged(*np.unique(running).tolist())
             predictions[wild] = np.nan
@@ -161,7 +161,7 @@ class FleetProbe:
             "outputs": stations.output_names,
             "classifies": stations.classifies,
             "kernel": asdict(self.plan.problem.kernel),
-            "form": self.model.model.saved_form(),
+            "form": self.model.saved_form(),
             "scaling": asdict(self.plan.scaling),
             "sensors": {name: self.model.state(sensor, saved=True) for sensor, name in enumerate(stations.sites.names)},
         }

@@ -22,6 +22,7 @@ class Tally(NamedTuple):
 
 
 UPDATES, EXCHANGES, COMPLETED = range(3)
+OVERFLOW = 1e100  # a model that predicts this anywhere has diverged
 
 
 class Roll(NamedTuple):
@@ -96,8 +97,12 @@ class PythonRounds(Rounds):
         edges, places = edges[running], places[running]
         models = np.concatenate((sensors, problem.neighbour[edges]))
         values = self._model.predict(models, np.concatenate((inputs, inputs[places])))
-        if not (sane := np.abs(values[:count]).max(axis=1) <= self.roll.runaway).all():
-            raise Runaway(*sensors[~sane].tolist())
+        sizes = np.abs(values).max(axis=1)
+        if not sizes.max() <= self.roll.runaway:
+            # At another's sample, a sound model may be far off. It must still give a number.
+            bounds = np.where(np.arange(len(sizes)) < count, self.roll.runaway, OVERFLOW)
+            if (wild := np.unique(models[~(sizes <= bounds)])).size:
+                raise Runaway(*wild.tolist())
         distances = proximities(problem.squared_proximity, values[places], values[count:])
         tally.excess[edges] += distances - problem.tolerance[edges]
         tally.samples[edges] += 1

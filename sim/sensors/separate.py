@@ -11,7 +11,7 @@ from models.arrays import Floats, Ints
 from sim.sensors import contract
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
 from sim.sensors.model import Model, Sample
-from sim.settings.plugins import as_numbers
+from sim.settings.plugins import as_numbers, broken
 
 if TYPE_CHECKING:
     from sim.sensors.fleet import Fleet
@@ -31,7 +31,7 @@ class SeparateModels(FleetModel):
         if sensor not in self._models:
             created = self._create(self.fleet.sensors[sensor])
             self._models[sensor] = contract.created(self._create, created, Model, "predict", "update")
-            self._form = self._form or created.saved_form()
+            self._form = self._form or contract.plain(created.saved_form)
             with suppress(Exception):  # a model need have no state before its first update
                 self._fresh[sensor] = self.state(sensor)
 
@@ -58,7 +58,10 @@ class SeparateModels(FleetModel):
         return queries
 
     def reply_size(self, sensor: int) -> int | None:
-        return self._models[sensor].reply_size
+        size = self._models[sensor].reply_size
+        if callable(size):
+            raise broken(size, "is a method, and a Model's reply_size is a number")
+        return size
 
     def answer(self, sensor: int, neighbour: int, query: Floats) -> Floats:
         model = self._models[sensor]

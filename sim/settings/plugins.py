@@ -1,5 +1,6 @@
 """Laying a failure at the line of a user's own code."""
 
+import re
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +11,7 @@ import numpy as np
 
 from models.arrays import Floats
 from sim.settings.errors import InputError, RunError
-from sim.settings.kinds import Kind, is_plugin
+from sim.settings.kinds import Kind
 
 
 @contextmanager
@@ -21,13 +22,17 @@ def blaming_plugins(when: Callable[[], str] = lambda: "") -> Iterator[None]:
     except (InputError, RunError, MemoryError):
         raise
     except Exception as error:
-        packages = _packages(Kind) - {"sim"}
+        packages = {kind.__module__.partition(".")[0] for kind in _descendants(Kind)} - {"sim"}
         # The first two frames are this one and that of the `with`.
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))[2:]):
-            module = frame.f_globals.get("__name__", "")
-            if is_plugin(module) or module.partition(".")[0] in packages:
+            if frame.f_globals.get("__name__", "").partition(".")[0] in packages:
                 place = f"{Path(frame.f_code.co_filename).name}:{line}"
                 raise RunError(f"{place}: {type(error).__name__}: {error}{when()}") from error
+        # A call with the wrong arguments never enters the method. Only the message names it.
+        if isinstance(error, TypeError) and (called := re.match(r"(.+)\.(\w+)\(\) (.*)", str(error))):
+            for owner in _descendants(object):
+                if owner.__qualname__ == called[1] and str(owner.__module__).partition(".")[0] in packages:
+                    raise broken(getattr(owner, called[2]), f"{called[3]}. See docs/extending.md") from error
         raise
 
 
@@ -48,5 +53,9 @@ def as_numbers(method: Callable[..., Any], returned: object) -> Floats:
     raise broken(method, f"must give numbers, and gave {returned!r:.60}")
 
 
-def _packages(base: type) -> set[str]:
-    return {base.__module__.partition(".")[0]}.union(*map(_packages, base.__subclasses__()))
+def _descendants(base: type) -> list[type]:
+    """The classes below `base`. A plug-in that was loaded again comes before its earlier self."""
+    found = [base]
+    for each in found:
+        found += reversed(type.__subclasses__(each))
+    return found

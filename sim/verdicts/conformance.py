@@ -65,6 +65,17 @@ def check_learner(learner: Learner | type[Learner] | str | Mapping[str, Any], *,
             cut, stuck = {"network.link.loss": 1}, {"faults": [{"kind": "stuck", "nodes": _NAMES[1:], "at": 0}]}
             cause = "with every packet lost, other sensors' readings still changed its model. Models may share no state"
             _require(_same(trial.run(cut), trial.run(cut | stuck), only_node=0), cause)
+            slow, late = {"network.link.latency": 20}, {"faults": [stuck["faults"][0] | {"at": _ROUNDS - 15}]}
+            cause = "other sensors' readings changed its model before any packet could. Use only what the packets hold"
+            _require(_same(trial.run(slow), trial.run(slow | late), only_node=0), cause)
+        if trial.keeps_arrays():
+            with trial.check("forgets what a crash loses"):
+                wiped = [{"kind": "crash", "node": "sensors", "at": 40, "until": 45, "state": "lost"}]
+                misled = [*wiped, {"kind": "stuck", "node": "sensors", "until": 40}]
+                cause = (
+                    "readings from before all sensors lost their state still changed the models. Clear all in reset()"
+                )
+                _require(_same(trial.run({"faults": wiped}), trial.run({"faults": misled})), cause)
     return trial.passed
 
 
@@ -94,6 +105,11 @@ class _Trial:
 
     def run(self, overrides: Mapping[str, Any]) -> Record:
         return simulate(plan_document(open_document(self.scenario, overrides)))
+
+    def keeps_arrays(self) -> bool:
+        """Whether the learner writes its own `FleetModel`, and so must itself forget a sensor's state."""
+        sensors = plan_document(open_document(self.scenario, {})).scenario.sensors
+        return sensors is not None and type(sensors.learner).create_fleet_model is not Learner.create_fleet_model
 
     @contextmanager
     def check(self, name: str) -> Iterator[None]:

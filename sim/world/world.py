@@ -21,7 +21,7 @@ class World:
     def __init__(self, timetable: Timetable, interval: int, diverged: Mapping[int, int] | None = None) -> None:
         self.wiring, lives, self.diverged = timetable.wiring, timetable.lives, diverged or {}
         self.randomness, self.end = self.wiring.layout.randomness, self.wiring.layout.end
-        self.instruments = timetable.reading_faults  # for the stream of samples
+        self.instruments = timetable.instruments()  # for the stream of samples
         self.clock = Clock()
         self.up = [True] * len(self.wiring.names)
         self.downtime: dict[int, list[list[int]]] = {}

@@ -17,7 +17,7 @@ class Sensors:
         self.problem, self.settings = self.fleet.problem, self.fleet.settings.learner
         self.count, self.period = len(self.fleet.nodes), self.fleet.stream.period
         self.neighbours = [self.problem.neighbour[self.problem.edges(i)].tolist() for i in range(self.count)]
-        self.samples = self.fleet.stream.block(0, self.net.end // self.period + 1, plan.timetable.reading_faults)
+        self.samples = self.fleet.stream.block(0, self.net.end // self.period + 1, plan.timetable.instruments())
         self.net.on_change = self.changed
         for i in range(self.count):
             self.reset(i)

@@ -1,7 +1,7 @@
 """Faults of a sensor's instrument. They change what it learns from, never what it is scored against."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -35,6 +35,13 @@ class ReadingFault(NodeFault):
             if self.needs_numbers() and number in timetable.wiring.layout.label_readers:
                 raise InputError(f"'{node.name}' reads labels, which can stick but cannot take a number.")
             timetable.distort(number, self)
+
+
+class Instrument(NamedTuple):
+    """A sensor's faults of reading, and the spans of ticks in which it is down and reads nothing."""
+
+    faults: list[ReadingFault]
+    down: list[tuple[int, int]]
 
 
 class Stuck(ReadingFault):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+import sim
 from sim.world.lives import Outage
 from tests.reference.network import END
 from tests.reference.sensors import KernelSensors
@@ -133,7 +134,7 @@ def test_a_faulty_instrument_changes_only_its_own_readings_in_the_targets_units(
     fleet = planned.parts[0].fleet
     good, read = (
         fleet.stream.block(0, 40, broken).targets[..., 0] + fleet.scaling.target_shift
-        for broken in ({}, planned.timetable.reading_faults)
+        for broken in ({}, planned.timetable.instruments())
     )
     good[1, 10:20] = expected(good[1])
     np.testing.assert_allclose(read, good)
@@ -175,7 +176,7 @@ def readings(timeline, **sections):
     """What sensor 1 reports in each round, less the truth."""
     planned = plan(small(faults=[fault | {"node": 1} for fault in timeline], **sections))
     stream = planned.parts[0].fleet.stream
-    return [stream.block(0, 40, broken).targets[1, :, 0] for broken in ({}, planned.timetable.reading_faults)]
+    return [stream.block(0, 40, broken).targets[1, :, 0] for broken in ({}, planned.timetable.instruments())]
 
 
 DRIFT, STUCK = {"kind": "sensor_drift", "by": 1}, {"kind": "stuck", "at": 20, "until": 30}
@@ -191,12 +192,13 @@ DRIFT, STUCK = {"kind": "sensor_drift", "by": 1}, {"kind": "stuck", "at": 20, "u
         (DRIFT | {"at": 25}, lambda good: good[19]),
         ({"kind": "stuck", "at": 10, "until": 20}, lambda good: good[9]),
         ({"kind": "stuck", "at": 10}, lambda good: good[9]),
+        ({"kind": "crash", "at": 10.5, "until": 25}, lambda good: good[10]),
+        ({"kind": "crash", "at": 10.5, "until": 19}, lambda good: good[19]),
     ],
 )
 def test_a_stuck_sensor_repeats_what_it_last_reported_in_whatever_order_faults_are_listed(other, held, order):
     good, read = readings([other, STUCK][::order])
     assert read[20:30] == pytest.approx(np.full(10, held(good)))
-    assert read[19] == pytest.approx(read[20])
 
 
 def test_a_sensor_with_rare_rows_sticks_at_the_drift_of_its_last_row(tmp_path):
@@ -214,6 +216,7 @@ def test_a_sensor_with_rare_rows_sticks_at_the_drift_of_its_last_row(tmp_path):
         {"kind": "crash", "node": 1, "at": 30, "until": 30 + 1e-12},
         {"kind": "leave", "node": 1, "at": 30, "until": 30},
         {"kind": "blackout", "at": 30, "until": 30},
+        {"kind": "join", "node": 1},
         {"kind": "stuck", "node": 1, "at": 30, "until": 30},
         {"kind": "churn", "mean_up": "10 days", "mean_down": 1, "at": 30, "until": 31},
         {"kind": "partition", "sides": ["sensors"], "at": 30, "until": 35},
@@ -223,3 +226,11 @@ def test_a_fault_that_does_nothing_is_warned_of_and_not_recovered_from(fault):
     result = record(small(faults=[fault | {"name": "idle"}, {"kind": "blackout", "at": 5, "until": 5.001}]))
     assert ["'idle'" in warning for warning in result.about["warnings"]] == [True]
     assert result.tables["faults"]["label"].tolist() == ["blackout"]
+
+
+def test_a_users_fault_may_give_its_ticks_as_floats():
+    class Forever(sim.Fault):
+        def schedule(self, timetable):
+            timetable.stop(0, 5e9, math.inf)
+
+    assert plan(small(faults=[Forever()])).timetable.lives.outages(0) == [Outage(5 * SECOND, NEVER)]

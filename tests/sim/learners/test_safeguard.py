@@ -24,6 +24,7 @@ def test_duals_that_would_run_away_settle_and_the_constraints_nearly_hold(tmp_pa
         record(scenario, UNGUARDED)
     result = record(scenario)
     assert share_of_trivial(result) < 1
+    assert "the safeguard shortened its steps" in result.about["warnings"][-1]
     assert result.summary["sensors.violation_recent"] < 0.25 * result.tables["sensors.edges"].tolerance.min()
     assert json.dumps(record(plan(scenario).scenario.written()).summary) == json.dumps(result.summary)
 
@@ -59,3 +60,16 @@ def test_a_sound_run_is_unchanged(changes):
 )
 def test_a_given_step_is_taken_as_it_is_unless_the_safeguard_is_asked_for(learner, guarded):
     assert bool(plan(small(sensors={"learner": learner})).scenario.sensors.learner.safeguard) == guarded
+
+
+@pytest.mark.parametrize(("value", "until"), [(30, 110), (999, 101), (999, 110)])
+def test_the_default_recovers_from_wild_readings(value, until):
+    glitch = {"kind": "stuck", "node": 0, "value": value, "at": 100, "until": until}
+    scenario = {"duration": 3000, "record": {"every": 3000}, "data": {"synthetic": {"nodes": 12}}, "sensors": {}}
+    assert share_of_trivial(record(scenario | {"faults": [glitch]})) < 0.5
+
+
+def test_the_climb_to_targets_that_are_not_centred_does_not_trip_it(tmp_path):
+    data = uneven_table(tmp_path, 0, height=0, shift=20)
+    scenario = {"duration": 500, "data": data, "sensors": {"problem": {"kernel": {"bandwidth": 0.3}}}}
+    assert record(scenario).summary == record(scenario, UNGUARDED).summary

@@ -38,6 +38,12 @@ def test_an_exception(run, base, code, error):
 
 
 @pytest.mark.parametrize("base", FAMILIES)
+def test_the_wrong_arguments(run, base):
+    method = FAMILIES[base][1]
+    assert run(base, f"def {method}(self): pass")[1].startswith(f"Error: mine.py:3: Mine.{method}() takes 1 positional")
+
+
+@pytest.mark.parametrize("base", FAMILIES)
 def test_a_missing_method(run, base):
     status, line = run(base, "pass", command="check")
     assert (status, f"Mine needs a method {FAMILIES[base][1]}()" in line) == (2, True)

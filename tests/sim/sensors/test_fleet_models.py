@@ -39,14 +39,42 @@ def logged(model, **sections):
     return log
 
 
-def test_the_manuals_example_conforms_and_one_that_peeks_does_not(tmp_path):
+def test_the_manuals_example_conforms(tmp_path):
     (file := tmp_path / "lines.py").write_text(EXAMPLE)
-    assert len(sim.check_learner(f"{file}:Lines")) == 9
-    file.write_text(
-        EXAMPLE.replace("        errors =", "        self.slopes[:] = self.slopes.mean(axis=0)\n        errors =")
-    )
-    with pytest.raises(sim.RunError, match="knows only what it sensed or was sent"):
+    assert len(sim.check_learner(f"{file}:Lines")) == 10
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "complaint"),
+    [
+        ("errors =", "self.slopes[:] = self.slopes.mean(axis=0); errors =", "with every packet lost"),
+        ("(heard -", "(self.slopes[senders] -", "before any packet could"),
+        ("self.slopes[sensor] = 0", "pass", "forgets what a crash loses"),
+    ],
+)
+def test_a_cheat_is_caught(tmp_path, right, wrong, complaint):
+    (file := tmp_path / "lines.py").write_text(EXAMPLE.replace(right, wrong))
+    with pytest.raises(sim.RunError, match=complaint):
         sim.check_learner(f"{file}:Lines")
+
+
+def test_a_learner_cannot_change_the_problem_that_it_is_scored_on():
+    class Meddling(sim.Learner):
+        factor: int
+
+        def with_defaults(self, calibration):
+            calibration.problem.tolerance[:] *= self.factor
+            with pytest.raises(ValueError, match="read-only"):
+                calibration.rows.targets[:] = 0
+            return self
+
+        def create_fleet_model(self, fleet):
+            fleet.problem.tolerance[:] *= self.factor
+            fleet.problem.degrees[:] *= self.factor
+            return Still(fleet, [])
+
+    honest, meddling = (record(small(duration=3), {"sensors.learner": Meddling(factor=n)}).summary for n in (1, 9))
+    assert honest["sensors.violation_max"] == meddling["sensors.violation_max"]
 
 
 def test_sensors_in_step_come_in_one_call_without_those_that_went_down_in_the_round():
@@ -109,6 +137,9 @@ def test_queries_are_answered_by_the_neighbour_as_it_was_when_they_arrived():
         ({"query": lambda self, sensors, samples: samples.x[:1]}, "a query for each of the 6 sensors"),
         ({"update": lambda self, sensors, *_: self.fleet.share(sensors, [1.0])}, "needs a row for each of 6"),
         ({"update": lambda self, sensors, *_: self.fleet.collect([-1])}, "go by index, from 0 to 5"),
+        ({"update": lambda self, *_: self.fleet.share([0], [[1] * int(self.fleet.time)])}, "and earlier of 0"),
+        ({"updates": lambda self: [1, 2]}, "a whole number or None"),
+        ({"saved_form": lambda self: {1, 2}}, "plain data"),
         ({"start": lambda self, sensor: 1 / sensor}, "ZeroDivisionError"),
     ],
 )

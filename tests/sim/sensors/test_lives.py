@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 import sim
-from analysis import closing_lines
+from analysis import closing_lines, recovery_times
+from analysis.study.report import study_page
 from models.kernel import load_models
+from tests.coalitions import fleet_coalition
 from tests.running import record, small
 
 
@@ -98,3 +100,39 @@ def test_a_divergence_at_the_last_measurement_counts_too():
 def test_a_run_ends_even_if_every_sensor_diverges(kind):
     summary = record(small(sensors={"learner": {"kind": kind, "step": 50}, "on_divergence": "crash"})).summary
     assert summary["sensors.diverged"] == 6 - summary["sensors.running"] > 0
+
+
+def test_a_model_that_gives_no_number_at_a_neighbours_sample_is_stopped_before_it_spoils_the_violation():
+    wild = {"learner": Rogue(wild={2: 20.001}, value="nan"), "on_divergence": "crash", "clocks": "out_of_step"}
+    summary = record(small(sensors=wild)).summary
+    assert (summary["sensors.diverged"], np.isfinite(summary["sensors.violation_max"])) == (1, True)
+
+
+def test_losing_a_diverged_sensor_is_no_recovery():
+    stuck = {"kind": "stuck", "node": 2, "value": 5, "at": 40, "until": 42}
+    scenario, outcomes = small(duration=150, faults=[stuck]), []
+    for wild in ({}, {2: 45}):
+        run = sim.run(scenario, {"sensors.learner": Rogue(wild=wild), "sensors.on_divergence": "crash"})
+        outcomes.append(recovery_times(run).set_index("metric")["outcome"]["sensors.test_mse"])
+    assert outcomes == ["recovered", "not_recovered"]
+
+
+def test_a_study_never_calls_best_a_setting_whose_sensors_diverged(tmp_path):
+    # Losing the sensor with the worst error improves the mean.
+    worst = int(sim.run(small(), {"sensors.learner": Rogue()}).table("nodes")["test_mse"].idxmax())
+    rogue = {"kind": f"{__file__}:Rogue"}
+    variants = {"sound": {"sensors.learner": rogue}, "wild": {"sensors.learner": rogue | {"wild": {worst: 30}}}}
+    scenario = small(sensors={"on_divergence": "crash"}, sweep={"replications": 1, "variants": variants})
+    sound, wild = sim.run_study(scenario, out=tmp_path, report=False).runs["sensors.test_mse"]
+    findings = study_page([tmp_path]).findings
+    assert wild < sound
+    assert findings[0].startswith("Sensors diverged in 1 run, with wild.")
+    assert ["with sound" in finding for finding in findings if finding.startswith("The best")] == [True]
+
+
+def test_a_coalition_says_when_a_gateway_has_diverged():
+    scenario = fleet_coalition({"kind": "gossip", "step": 1e5}, duration=10)
+    run = sim.run(
+        scenario, {"coalition.parties.buoys.fleet.on_divergence": "crash", "coalition.policy.retrain.batch": 999}
+    )
+    assert "diverged, and it cast no vote after" in closing_lines(run)[1]
