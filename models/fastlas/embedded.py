@@ -111,7 +111,7 @@ class _Part:
                 ceiling = self._ceiling()
                 pool = [rule for rule in pool if rule.cost + problem.sure_loss.total(rule.derives) < ceiling]
             pool = list(dict.fromkeys(best.rules + pool))
-            chosen, bound = choose(pool, problem, self.final, best.rules, budget.share(0.6))
+            chosen, bound = choose(pool, problem, self.final, best.total, budget.share(0.6))
             if chosen is not None:
                 best.offer(chosen, budget)
             if bound is not None:

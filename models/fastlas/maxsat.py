@@ -1,6 +1,6 @@
 """The final choice among the candidates, as weighted MaxSAT.
 
-No solver wins everywhere. Stratified RC2 is quickest on most covers, so it goes first; CP-SAT, which is slow
+No solver wins everywhere. Stratified RC2 is quickest on most covers, so it goes first; branch and cut, which is slow
 to import, takes the wide ones that RC2 leaves. A final bias that is more than Horn clauses needs clingo.
 """
 
@@ -21,9 +21,8 @@ from .problem import Candidate, Problem
 
 _RC2_STEPS = 2_000_000
 _PROPAGATIONS_A_STEP = 5
-_STEPS_A_CP_SAT_SECOND = 2_000_000
-# With less than this, CP-SAT would be stopped before it had earned its start-up.
-_LEAST_CP_SAT_STEPS = 2_000_000
+# With less than this, branch and cut would be stopped before it had earned its start-up.
+_LEAST_BRANCHING_STEPS = 2_000_000
 
 
 class Outcome(NamedTuple):
@@ -114,9 +113,12 @@ class _Formula:
 
 
 def choose(
-    pool: Sequence[Candidate], problem: Problem, final: FinalBias | None, hint: Sequence[Candidate], budget: Budget
+    pool: Sequence[Candidate], problem: Problem, final: FinalBias | None, ceiling: int, budget: Budget
 ) -> tuple[list[Candidate] | None, int | None]:
-    """The best subset of the pool that was found, and a lower bound on the total of any, if one was."""
+    """The best subset of the pool that was found, and a lower bound on the total of any, if one was.
+
+    `ceiling` is the total of a subset that the caller has already, so only a lower one need be found.
+    """
     steps = 3 * sum(rule.derives.bit_count() + 5 for rule in pool) + 3 * len(problem.targets)
     if steps >= budget.left:
         return None, None
@@ -130,11 +132,11 @@ def choose(
         true, bound = _clingo(formula, final, holders, budget)
     else:
         formula.cancel()
-        ample = budget.left >= _RC2_STEPS + _LEAST_CP_SAT_STEPS + steps
+        ample = budget.left >= _RC2_STEPS + _LEAST_BRANCHING_STEPS + steps
         true, bound = _rc2(formula, budget.share(1, _RC2_STEPS if ample else math.inf))
         if true is None and bound < HARD and ample:
             budget.spend(steps)
-            true, better = _cp_sat(formula, [rule in hint for rule in pool], budget)
+            true, better = _branch(formula, ceiling - formula.offset, budget)
             bound = max(bound, better)
     chosen = None if true is None else [rule for variable, rule in enumerate(pool, 1) if variable in true]
     return chosen, formula.offset + bound
@@ -184,34 +186,10 @@ def _rc2(formula: _Formula, budget: Budget) -> Outcome:
         return Outcome(None, HARD) if model is None else Outcome({x for x in model if x > 0}, solver.cost)
 
 
-def _cp_sat(formula: _Formula, hint: Sequence[bool], budget: Budget) -> Outcome:
-    from ortools.sat.python import cp_model
+def _branch(formula: _Formula, ceiling: int, budget: Budget) -> Outcome:
+    from .branching import minimise
 
-    model = cp_model.CpModel()
-    flags = [model.new_bool_var("") for _ in range(formula.size)]
-
-    def flag(literal: int) -> Any:
-        return flags[literal - 1] if literal > 0 else ~flags[-literal - 1]
-
-    for clause in formula.clauses:
-        model.add_bool_or(map(flag, clause))
-    model.minimize(cp_model.LinearExpr.weighted_sum(list(map(flag, formula.costs)), list(formula.costs.values())))
-    for variable, value in zip(flags, hint, strict=False):
-        model.add_hint(variable, value)
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    # Clauses enter the linear relaxation only at this level, and covers are proved by that relaxation.
-    solver.parameters.linearization_level = 2
-    solver.parameters.catch_sigint_signal = False
-    solver.parameters.max_deterministic_time = budget.left / _STEPS_A_CP_SAT_SECOND
-    status = solver.solve(model)
-    budget.spend(int(solver.deterministic_time * _STEPS_A_CP_SAT_SECOND))
-    if status == cp_model.INFEASIBLE:
-        return Outcome(None, HARD)
-    if status not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        return Outcome(None, 0)
-    true = {variable for variable, value in enumerate(flags, 1) if solver.boolean_value(value)}
-    return Outcome(true, math.ceil(solver.best_objective_bound - 1e-3))
+    return Outcome(*minimise(formula.clauses, formula.costs, ceiling, budget))
 
 
 def _clingo(formula: _Formula, final: FinalBias, holders: list[list[int]], budget: Budget) -> Outcome:

@@ -77,7 +77,7 @@ def test_many_random_tasks_equal_brute_force(kind):
 
 
 @pytest.mark.slow
-def test_cp_sat_finds_the_optimum_where_rc2_gives_up(monkeypatch):
+def test_branch_and_cut_finds_the_optimum_where_rc2_gives_up(monkeypatch):
     monkeypatch.setattr(maxsat, "_RC2_STEPS", 1)
     for seed in range(25):
         check_against_brute_force(samples.propositional, seed)
