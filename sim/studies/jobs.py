@@ -6,10 +6,12 @@ import tempfile
 import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
+
+from threadpoolctl import threadpool_limits
 
 from sim.running.plan import plan_document
 from sim.running.provenance import fingerprint
@@ -97,6 +99,19 @@ def _run(job: Job, folder: Path, origins: dict[str, str]) -> Outcome:
         document = document.overridden(key, value, "On the worker", folder)
     if fingerprint(validate(document), job.plugins) != job.fingerprint:
         raise RunError("The scenario or one of its files changed on its way to the worker. Run the study again.")
+    with _one_thread():
+        return _plan_and_run(job, document, origins)
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """BLAS rounds differently on several threads, and Dask's workers have one: so a run has one wherever it is."""
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, and only a loaded one can be limited)
+
+    limit: AbstractContextManager[object] = threadpool_limits(1)
+    return limit
+
+
+def _plan_and_run(job: Job, document: Document, origins: dict[str, str]) -> Outcome:
     plan = plan_document(document)
     plan = replace(plan, warnings=[_with_origins(warning, origins) for warning in plan.warnings])
     if job.check_only:
