@@ -33,7 +33,7 @@ lock:
 	uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate \
 		--output-file requirements/run.txt
 	uv pip compile pyproject.toml --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--all-extras --constraint requirements/run.txt --output-file requirements/dev.txt
+		--extra all --extra dev --constraint requirements/run.txt --output-file requirements/dev.txt
 
 $(DEMO)/.installed: requirements/run.txt pyproject.toml
 $(DEV)/.installed: requirements/dev.txt pyproject.toml

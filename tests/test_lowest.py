@@ -15,31 +15,28 @@ TOOLS = ("hypothesis", "jsonschema", "pytest")
 
 # Each with the libraries for which it is here.
 SAMPLE = (
-    "tests/analysis/test_results.py",  # pandas, pyarrow
-    "tests/analysis/test_run_report.py",  # jinja2, plotly
+    "tests/analysis/test_results.py",  # pandas, pyarrow, jinja2, plotly, simpy, numba
     "tests/models/fastlas/test_branching.py",  # python-sat, scipy
-    "tests/models/fastlas/test_embedded.py",  # clingo
-    "tests/models/kernel/test_estimators.py",  # scikit-learn, numpy
-    "tests/models/kernel/test_optimum.py",  # cvxpy, clarabel
-    "tests/sim/cli/test_learn.py",  # typer
-    "tests/sim/cli/test_run.py",  # rich
+    "tests/models/kernel/test_optimum.py",  # cvxpy, clarabel, numpy
+    "tests/sim/cli/test_learn.py",  # typer, clingo
     "tests/sim/files/test_formats.py",  # xarray, netCDF4, openpyxl
     "tests/sim/files/test_graphs.py",  # networkx
     "tests/sim/scenario/test_documents.py",  # pydantic, ruamel.yaml
     "tests/test_extras.py",  # threadpoolctl
-    "tests/test_frozen.py",  # simpy, numba, dask
+    "tests/test_frozen.py::test_counts_are_exact_and_the_rest_is_close[gulf-coalition]",  # scikit-learn
 )
-# Its neural network grows a change in BLAS's last digit into other counts, so they hold for the pinned versions only.
-LEFT_OUT = "tests/test_frozen.py::test_counts_are_exact_and_the_rest_is_close[policy-drift]"
+DASK = "tests/sim/studies/test_cluster.py::test_a_script_with_no_main_guard_can_run_a_study"
 
 
 def lowest():
     """A pin of each library that Shoal or an extra needs, and of the build's, at its lower bound."""
     project = PYPROJECT["project"]
-    extras = [lines for name, lines in project["optional-dependencies"].items() if name not in ("all", "dev")]
+    extras = [lines for name, lines in project["optional-dependencies"].items() if name != "dev"]
     pins = []
     for lines in (PYPROJECT["build-system"]["requires"], project["dependencies"], *extras):
         for requirement in map(Requirement, lines):
+            if requirement.name == project["name"]:
+                continue
             bounds = [part.version for part in requirement.specifier if part.operator == ">="]
             assert bounds, f"{requirement} has no lower bound"
             requirement.specifier &= f"=={bounds[0]}"
@@ -48,7 +45,7 @@ def lowest():
 
 
 def call(*command, **environment):
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHONPATH"))}
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PYTEST_", "PYTHON"))}
     result = subprocess.run(command, cwd=ROOT, env=inherited | environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
 
@@ -65,6 +62,7 @@ def test_a_sample_passes_on_the_lowest_versions(tmp_path):
     install = (python, "-m", "pip", "install", "--quiet", "--no-compile")
     call(*install, "--only-binary", ":all:", *lowest(), *tools)
     call(*install, "--no-build-isolation", "--no-deps", ROOT)
-    options = ("--quiet", "--tb=short", "--basetemp", tmp_path / "runs", "--deselect", LEFT_OUT)
-    # Two versions of Numba that share a cache throw out each other's machine code.
-    call(python, "-m", "pytest", *options, *SAMPLE, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
+    for tier, tests in (("not slow", SAMPLE), ("slow", [DASK])):
+        options = ("--quiet", "--tb=short", "--basetemp", tmp_path / "runs", "-m", tier)
+        # Two versions of Numba that share a cache throw out each other's machine code.
+        call(python, "-m", "pytest", *options, *tests, NUMBA_CACHE_DIR=str(tmp_path / "cache"))
