@@ -7,7 +7,7 @@ bound is worked out here in whole numbers.
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import linprog
@@ -43,9 +43,10 @@ def relax(clauses: Sequence[Sequence[int]], costs: Mapping[int, int], budget: Bu
     pivot = 5 + len(literals) // _ENTRIES_A_PIVOT_STEP
     if budget.left < pivot:
         return None
+    signs: Any = csr_array((np.sign(literals).astype(float), (rows, columns)))  # SciPy's stubs admit only dense ones
     answer = linprog(
         slopes / scale,
-        A_ub=csr_array((-np.sign(literals), (rows, columns)), dtype=float),
+        A_ub=-signs,
         b_ub=np.bincount(rows, literals < 0) - 1,
         bounds=(0, 1),
         method="highs-ds",
@@ -54,7 +55,7 @@ def relax(clauses: Sequence[Sequence[int]], costs: Mapping[int, int], budget: Bu
     budget.spend(pivot * answer.nit)
     if answer.status != 0:
         return None
-    truth = dict(zip(variables, answer.x.clip(0, 1).tolist(), strict=True))
+    truth = dict(zip(variables, np.asarray(answer.x).clip(0, 1).tolist(), strict=True))
     truth |= {-variable: 1 - value for variable, value in truth.items()}
     prices = [max(0, int(price)) for price in (-answer.ineqlin.marginals * scale * _PARTS).tolist()]
     return Relaxed(truth, *_bounds(clauses, prices, variables, costs))
