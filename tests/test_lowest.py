@@ -22,6 +22,9 @@ SAMPLE = (
     "tests/sim/files/test_formats.py",  # xarray, netCDF4, openpyxl
     "tests/sim/files/test_graphs.py",  # networkx
     "tests/sim/scenario/test_documents.py",  # pydantic, ruamel.yaml
+    "tests/sim/scenario/test_yaml_size.py",  # pyyaml
+    "tests/sim/running/test_folder.py",  # filelock
+    "tests/models/test_compiler.py",  # numba
     "tests/test_extras.py",  # threadpoolctl
     "tests/test_frozen.py::test_counts_are_exact_and_the_rest_is_close[gulf-coalition]",  # scikit-learn
 )

@@ -21,7 +21,6 @@ _LIBRARIES = (
     "sklearn",
     "clingo",
     "pysat",
-    "ortools",
     "cvxpy",
 )
 

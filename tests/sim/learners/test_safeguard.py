@@ -62,10 +62,15 @@ def test_a_given_step_is_taken_as_it_is_unless_the_safeguard_is_asked_for(learne
     assert bool(plan(small(sensors={"learner": learner})).scenario.sensors.learner.safeguard) == guarded
 
 
-@pytest.mark.parametrize(("value", "until"), [(30, 110), (999, 101), (999, 110)])
-def test_the_default_recovers_from_wild_readings(value, until):
-    glitch = {"kind": "stuck", "node": 0, "value": value, "at": 100, "until": until}
-    scenario = {"duration": 3000, "record": {"every": 3000}, "data": {"synthetic": {"nodes": 12}}, "sensors": {}}
+@pytest.mark.parametrize(("value", "duration"), [(5, 500), (30, 1000), (999, 8000)])
+def test_the_default_recovers_from_wild_readings(value, duration):
+    glitch = {"kind": "stuck", "node": 0, "value": value, "at": 100, "until": 110}
+    scenario = {
+        "duration": duration,
+        "record": {"every": duration},
+        "data": {"synthetic": {"nodes": 12}},
+        "sensors": {},
+    }
     assert share_of_trivial(record(scenario | {"faults": [glitch]})) < 0.5
 
 
