@@ -1,10 +1,7 @@
 """Where to draw nodes that have no position."""
 
-import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import shortest_path
 
 _SPRUNG_NODES = 300
 _PIVOTS = 30
@@ -12,6 +9,10 @@ _PIVOTS = 30
 
 def laid_out(count: int, pairs: NDArray[np.int64]) -> NDArray[np.float64]:
     """Repeatable (x, y) for each node, such that linked nodes are near each other."""
+    import networkx as nx  # these take long to load, and most networks have positions
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import shortest_path
+
     if count <= _SPRUNG_NODES:
         graph = nx.empty_graph(count)
         graph.add_edges_from(pairs.tolist())

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from sim.files.cell_grid import CellGrid
 from sim.files.cells import is_number
 from sim.files.columns import Column, Style
-from sim.files.grid import Grid
 from sim.files.table import Table
 from sim.settings.errors import InputError
 
@@ -26,7 +26,7 @@ def _variable(title: str) -> str:
     return name.replace("number_of", "count").replace("minus", "difference")
 
 
-def atlas_table(grid: Grid, name: str, style: Style) -> Table | None:
+def atlas_table(grid: CellGrid, name: str, style: Style) -> Table | None:
     """The columns lat, lon, depth and the title's variable, with a row for each value; None if no atlas."""
     title = ""
     for at, row in enumerate(grid.head(10)):

@@ -12,10 +12,10 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from sim.files.cell_grid import CellGrid, blocks_of, grid_of
 from sim.files.cells import HEAD
 from sim.files.columns import Style, typed_column
 from sim.files.contents import check_rows, check_size, import_extra, read_bytes, reading
-from sim.files.grid import Grid, blocks_of, grid_of
 from sim.files.names import name_counter
 from sim.files.table import Table
 from sim.settings.errors import InputError, suggest
@@ -87,7 +87,7 @@ def _choose_sheet(path: Path, sheets: dict[str, Any], name: str | None, wanted: 
     return first
 
 
-def excel_grid(path: Path, sheet: str | None, wanted: Sequence[str], decimal: str) -> tuple[Grid, str]:
+def excel_grid(path: Path, sheet: str | None, wanted: Sequence[str], decimal: str) -> tuple[CellGrid, str]:
     """The grid and the title of the named sheet, or else of the first with most of the wanted names."""
     openpyxl = import_extra("openpyxl", "excel", path)
     contents = io.BytesIO(read_bytes(path))

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sim.files.grid import Block, Grid, blocks_of, bools, grid_of
+from sim.files.cell_grid import Block, CellGrid, blocks_of, bools, grid_of
 from sim.files.names import name_counter
 from sim.settings.errors import InputError
 
@@ -132,13 +132,13 @@ def _blocks(text: str, separator: str, name: str) -> Iterator[Block]:
     yield from blocks_of(_rows(text[start:], separator, name, line))
 
 
-def split_cells(text: str, name: str, wanted: Sequence[str] = ()) -> tuple[Grid, str]:
+def split_cells(text: str, name: str, wanted: Sequence[str] = ()) -> tuple[CellGrid, str]:
     """The grid of a delimited text, and its separator. `wanted` are names that its header may hold."""
     separator = _separator(text, wanted)
     return grid_of(_blocks(text, separator, name), name), separator
 
 
-def find_header(grid: Grid, wanted: Sequence[str]) -> int:
+def find_header(grid: CellGrid, wanted: Sequence[str]) -> int:
     """The position of the header: the first row with most of the wanted names, or as full as the data."""
     count_names = _name_counter(wanted)
     # The first cell always counts, since an index column is often saved without a name.

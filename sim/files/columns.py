@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from models.arrays import Bools, Floats
+from sim.files.cell_grid import bools
 from sim.files.dates import DATE, DateError, parse_dates
-from sim.files.grid import bools
 from sim.files.names import means
 from sim.settings.errors import InputError
 from sim.settings.warning import warn

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from sim.files.cell_grid import CellGrid, bools
 from sim.files.cells import HEAD, is_number, split_cells
 from sim.files.columns import Column, Style
-from sim.files.grid import Grid, bools
 from sim.files.headers import table_of
 from sim.files.names import count_named
 from sim.settings import limits
@@ -55,7 +55,7 @@ def _check_edges(edges: pd.DataFrame, path: Path) -> None:
     check_graph_size(path, links=2 * int(np.count_nonzero(np.diff(pairs, prepend=-1))))
 
 
-def _under_header(grid: Grid, path: Path, style: Style) -> tuple[pd.DataFrame, bool]:
+def _under_header(grid: CellGrid, path: Path, style: Style) -> tuple[pd.DataFrame, bool]:
     table = table_of(grid, str(path), style, _SOURCE + _TARGET)
     ends = [table.first_of(names) or names[0] for names in (_SOURCE, _TARGET)]
     edges = table.complete(pd.DataFrame({name: table.column(name).texts().array for name in ends}))
@@ -76,7 +76,7 @@ def _is_matrix(rows: pd.DataFrame) -> bool:
     return all(re.fullmatch(r"0([.,]0*)?(e\+00)?", cell) for cell in rows.to_numpy()[-width:].diagonal()[1:])
 
 
-def _bare(grid: Grid, style: Style) -> pd.DataFrame:
+def _bare(grid: CellGrid, style: Style) -> pd.DataFrame:
     rows = grid.frame().replace("", None).reindex(columns=range(max(2, grid.width)))
     widths = grid.filled()
     # A third field that only some rows have would be a neighbour in an adjacency list, or part of a name.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
+from sim.files.cell_grid import CellGrid, bools
 from sim.files.cells import find_header, is_number
 from sim.files.columns import Column, Style
-from sim.files.grid import Grid, bools
 from sim.files.names import split_unit
 from sim.files.table import Table
 from sim.settings.errors import InputError
@@ -22,7 +22,7 @@ _DIGIT = r"[+-]?\.?\d"
 _TOTAL = re.compile(r"(?i)((grand )?totals?|sum|average|mean):?")
 
 
-def is_units(row: Sequence[str], below: Grid) -> bool:
+def is_units(row: Sequence[str], below: CellGrid) -> bool:
     """Whether a row holds units, as ERDDAP's second does: a known unit above numbers, and no number."""
     units = [
         cell for at, cell in enumerate(row) if _UNIT.fullmatch(cell) and below.column(at).str.match(_DIGIT).mean() > 0.5
@@ -32,7 +32,7 @@ def is_units(row: Sequence[str], below: Grid) -> bool:
     return erddap or (bool(units) and not any(re.match(_DIGIT, cell) for cell in row))
 
 
-def _without_notes(body: Grid, header: Sequence[str]) -> Grid:
+def _without_notes(body: CellGrid, header: Sequence[str]) -> CellGrid:
     """The rows that are neither comments nor, as in files put end to end, the header again."""
     firsts = body.texts(0)
     comment = bools(pc.starts_with(firsts, "#")) & (len(header) > 1)
@@ -47,7 +47,7 @@ def _without_notes(body: Grid, header: Sequence[str]) -> Grid:
     return body[~(comment | again)]
 
 
-def _without_total(body: Grid, style: Style) -> Grid:
+def _without_total(body: CellGrid, style: Style) -> CellGrid:
     last = body.row(-1)
     at = next(at for at, cell in enumerate(last) if cell)
     if len(body) > 2 and _TOTAL.fullmatch(last[at]) and (body.column(at) == last[at]).sum() == 1:
@@ -56,7 +56,7 @@ def _without_total(body: Grid, style: Style) -> Grid:
     return body
 
 
-def table_of(grid: Grid, name: str, style: Style, wanted: Sequence[str]) -> Table:
+def table_of(grid: CellGrid, name: str, style: Style, wanted: Sequence[str]) -> Table:
     """The table under the grid's header. `wanted` are names that the header may hold."""
     if not len(grid):
         raise InputError(f"{name} is empty. It needs a row of column names, and rows of values below it.")

@@ -11,10 +11,10 @@ import pandas as pd
 
 from sim.files.atlas import atlas_table
 from sim.files.binary import excel_grid, parquet_table
+from sim.files.cell_grid import CellGrid
 from sim.files.cells import HEAD, find_header, split_cells
 from sim.files.columns import Style
 from sim.files.contents import check_rows, format_of, read_text
-from sim.files.grid import Grid
 from sim.files.headers import is_units, table_of
 from sim.files.joining import combine
 from sim.files.netcdf import netcdf_table
@@ -62,7 +62,7 @@ def read_grid(
     sheet: str | None = None,
     encoding: str | None = None,
     most_rows: int | None = None,
-) -> tuple[Grid, Style]:
+) -> tuple[CellGrid, Style]:
     """The cells of a workbook or of delimited text, and `style` with what the file adds to it."""
     if format_of(path) in _FOREIGN:
         raise InputError(f"{path}: {format_of(path)} files are not read. Save it as CSV, .xlsx or Parquet.")

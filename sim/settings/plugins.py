@@ -31,7 +31,8 @@ def blaming_plugins(when: Callable[[], str] = lambda: "") -> Iterator[None]:
         # A call with the wrong arguments never enters the method. Only the message names it.
         if isinstance(error, TypeError) and (called := re.match(r"(.+)\.(\w+)\(\) (.*)", str(error))):
             for owner in _descendants(object):
-                if owner.__qualname__ == called[1] and str(owner.__module__).partition(".")[0] in packages:
+                named = owner.__qualname__ == called[1] and called[2] in vars(owner)
+                if named and owner.__module__.partition(".")[0] in packages:
                     raise broken(getattr(owner, called[2]), f"{called[3]}. See docs/extending.md") from error
         raise
 

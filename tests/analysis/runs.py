@@ -47,7 +47,7 @@ def files_of(scenario, change=lambda made: None):
     """The files of a scenario's result folder, after any change to its record."""
     made = record(scenario)
     change(made)
-    return encode(made, PROVENANCE)
+    return dict(encode(made, PROVENANCE))
 
 
 def write(folder, files):

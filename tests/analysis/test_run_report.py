@@ -45,6 +45,7 @@ def add(made, name, metric, values):
         ("one_measurement", "too few measurements"),
     ],
 )
+@pytest.mark.slow
 def test_every_kind_of_run_gets_a_page_that_says_what_happened(name, said):
     body = render(run_page(run_of(name))).partition("<body>")[2].partition("</main>")[0]
     text = re.sub(r"<script[^<]*|<[^>]+>", " ", body)

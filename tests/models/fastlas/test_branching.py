@@ -42,11 +42,13 @@ def check_against_brute_force(unit):
 
 
 @pytest.mark.parametrize("unit", [1, 2**31, 2**60])
+@pytest.mark.slow
 def test_optima_are_exact_even_where_floats_cannot_tell_the_costs_apart(unit):
     check_against_brute_force(unit)
 
 
 @pytest.mark.parametrize("fault", ["prices", "values", "infeasible"])
+@pytest.mark.slow
 def test_a_wrong_answer_of_the_linear_solver_does_not_change_the_optimum(monkeypatch, fault):
     real, rng = relaxation.linprog, random.Random(0)
 

@@ -88,6 +88,7 @@ def test_branch_and_cut_finds_the_optimum_where_rc2_gives_up(monkeypatch):
 
 
 @pytest.mark.parametrize("name", [name for name in EXPECTED if name[:2] in ("04", "11", "18", "19", "23", "46")])
+@pytest.mark.slow
 def test_under_any_work_limit_the_optimum_lies_between_bound_and_score(name):
     task, optimum = oracle_task(name), EXPECTED[name]["optimal_score"]
     reference = Reference((ORACLE / name).read_text())
@@ -108,6 +109,7 @@ def test_a_search_cut_short_still_bounds_the_optimum():
     assert any(0 < result.lower_bound < optimum.score for result in results)
 
 
+@pytest.mark.slow
 def test_a_task_too_hard_to_finish_gets_good_rules_within_the_limit():
     task = noisy_policy(2000)
     result = Embedded(1_000_000).learn(task)
@@ -122,6 +124,7 @@ def test_a_task_too_hard_to_finish_gets_good_rules_within_the_limit():
     assert right / len(points) > 0.92 - 0.05
 
 
+@pytest.mark.slow
 def test_results_repeat_whatever_the_hash_seed():
     program = (
         "from models.fastlas import Embedded; from tests.models.fastlas.samples import *\n"

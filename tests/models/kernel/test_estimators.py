@@ -17,6 +17,7 @@ def wave(rows=300):
     return x, 35 + np.sin(x[:, 0] / 1000)
 
 
+@pytest.mark.slow
 @parametrize_with_checks([KOMPRegressor(), KOMPClassifier()])
 def test_passes_scikit_learns_checks(estimator, check):
     check(estimator)

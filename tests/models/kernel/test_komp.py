@@ -66,6 +66,7 @@ def worst_move(steps, budget, batch=1):
 
 
 @pytest.mark.parametrize("steps", [3_000, pytest.param(100_000, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_a_tiny_budget_is_kept_at_bounded_order(steps):
     worst, orders = worst_move(steps, 1e-7)
     print(f"largest move {worst:.5f} of the budget; largest order {max(orders)}")

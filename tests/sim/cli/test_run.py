@@ -35,6 +35,7 @@ def test_a_run_says_what_happened_and_where_the_report_is(tmp_path):
     assert "train.csv" in page and str(REPLAY.parent) not in page
 
 
+@pytest.mark.slow
 def test_the_summary_is_identical_whatever_the_hash_seed_and_beside_a_users_models_py(tmp_path):
     for name in ("models", "analysis"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('the wrong module was imported')")
@@ -165,7 +166,9 @@ def test_list_names_the_shipped_scenarios():
     assert "gulf-temperature" in shoal("list").out
 
 
-@pytest.mark.parametrize("table", [None, "gulf.csv", "car.csv", "plain.csv"])
+@pytest.mark.parametrize(
+    "table", [None, *(pytest.param(name, marks=pytest.mark.slow) for name in ("gulf.csv", "car.csv", "plain.csv"))]
+)
 def test_a_new_scenario_runs(tmp_path, monkeypatch, table):
     monkeypatch.chdir(tmp_path)
     Path("plain.csv").write_text('"wind: speed",power #1\n' + "".join(f"{n},{n**2}\n" for n in range(100)))

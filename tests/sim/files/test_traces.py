@@ -110,6 +110,7 @@ def test_a_row_of_several_channels_only_fills_gaps(write):
         st.sampled_from([0, 0.25, 0.9, 1]),
     )
 )
+@pytest.mark.slow
 def test_hopping_delivers_the_mean_of_each_channels_latest_rate(tmp_path_factory, rates):
     samples = [(0, 0, 1, 11, 0), *sorted((*key, pdr) for key, pdr in rates.items())]
     path = tmp_path_factory.mktemp("trace") / "a.k7"
@@ -125,6 +126,7 @@ def test_hopping_delivers_the_mean_of_each_channels_latest_rate(tmp_path_factory
             assert delivery == pytest.approx(total / len(channels))
 
 
+@pytest.mark.slow
 def test_grenoble_delivers_the_share_of_packets_that_were_heard(shared):
     path = shared / "public/links/grenoble.k7.gz"
     recorded = pd.read_csv(path, skiprows=1, dtype={"src": str, "dst": str})

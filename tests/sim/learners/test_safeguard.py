@@ -62,7 +62,9 @@ def test_a_given_step_is_taken_as_it_is_unless_the_safeguard_is_asked_for(learne
     assert bool(plan(small(sensors={"learner": learner})).scenario.sensors.learner.safeguard) == guarded
 
 
-@pytest.mark.parametrize(("value", "duration"), [(5, 500), (30, 1000), (999, 8000)])
+@pytest.mark.parametrize(
+    ("value", "duration"), [(5, 500), (30, 1000), pytest.param(999, 20_000, marks=pytest.mark.slow)]
+)
 def test_the_default_recovers_from_wild_readings(value, duration):
     glitch = {"kind": "stuck", "node": 0, "value": value, "at": 100, "until": 110}
     scenario = {

@@ -93,6 +93,7 @@ def test_many_more_timelines(kernel, push):
 
 
 @pytest.mark.parametrize("learner", [{"kind": "two_sided", **STEPS}, {"kind": "tests.reference.learners:Pushing"}])
+@pytest.mark.slow
 def test_everything_at_once_meets_every_cause_of_loss(learner, tmp_path):
     (tmp_path / "trace.csv").write_text("time,source,target,delivery\n0,0,1,0.5\n20,0,1,0\n30,0,1,1\n5,2,3,0.4\n")
     pushes = "step" not in learner

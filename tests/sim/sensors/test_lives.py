@@ -109,7 +109,7 @@ def test_a_model_that_gives_no_number_at_a_neighbours_sample_is_stopped_before_i
 
 
 def test_losing_a_diverged_sensor_is_no_recovery():
-    stuck = {"kind": "stuck", "node": 2, "value": 5, "at": 40, "until": 42}
+    stuck = {"kind": "stuck", "node": 2, "value": 20, "at": 40, "until": 42}
     scenario, outcomes = small(duration=150, faults=[stuck]), []
     for wild in ({}, {2: 45}):
         run = sim.run(scenario, {"sensors.learner": Rogue(wild=wild), "sensors.on_divergence": "crash"})
@@ -131,7 +131,7 @@ def test_a_study_never_calls_best_a_setting_whose_sensors_diverged(tmp_path):
 
 
 def test_a_coalition_says_when_a_gateway_has_diverged():
-    scenario = fleet_coalition({"kind": "gossip", "step": 1e5}, duration=10)
+    scenario = fleet_coalition({"kind": "gossip", "step": 9e4}, duration=10)
     run = sim.run(
         scenario, {"coalition.parties.buoys.fleet.on_divergence": "crash", "coalition.policy.retrain.batch": 999}
     )

@@ -43,6 +43,7 @@ def test_a_runs_scenario_names_the_users_files_and_runs_again(tmp_path):
     assert record(folder / "scenario.yaml").summary["sensors.test_mse"] == Run.load(folder).values["sensors.test_mse"]
 
 
+@pytest.mark.slow
 def test_only_what_is_new_runs_and_the_result_is_that_of_a_fresh_study(tmp_path):
     study = write_study(tmp_path, SWEEP)
     run(study)
@@ -56,6 +57,7 @@ def test_only_what_is_new_runs_and_the_result_is_that_of_a_fresh_study(tmp_path)
 
 
 @pytest.mark.parametrize("change", ["scenario", "data", "plug-in", "version"])
+@pytest.mark.slow
 def test_a_change_repeats_every_run_and_keeps_the_old_results_aside(tmp_path, monkeypatch, change):
     study = write_study(tmp_path, {"replications": 2})
     run(study)

@@ -21,7 +21,7 @@ Block = tuple[Ints, Ints, pa.Array]
 
 
 @dataclass(frozen=True)
-class Grid:
+class CellGrid:
     """Stripped text by row and column, without empty rows. An empty cell is "", and one that a row lacks is missing."""
 
     cells: pa.Array  # ends in one more cell, which stands for all that short rows lack
@@ -35,7 +35,7 @@ class Grid:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: slice | Bools) -> "Grid":
+    def __getitem__(self, rows: slice | Bools) -> "CellGrid":
         return replace(self, lines=self.lines[rows], starts=self.starts[rows], widths=self.widths[rows])
 
     def row(self, at: int) -> list[str]:
@@ -86,7 +86,7 @@ def blocks_of(rows: Iterable[tuple[int, Sequence[str]]]) -> Iterator[Block]:
         yield np.array(list(part)), np.array([len(row) for row in part.values()]), cells
 
 
-def grid_of(blocks: Iterable[Block], name: str, *, padded: bool = False) -> Grid:
+def grid_of(blocks: Iterable[Block], name: str, *, padded: bool = False) -> CellGrid:
     """The grid of a file's rows."""
     lines, widths, parts, height, width = [np.empty(0, np.int64)], [np.empty(0, np.int64)], [], 0, 0
     for numbers, counts, cells in blocks:
@@ -103,5 +103,5 @@ def grid_of(blocks: Iterable[Block], name: str, *, padded: bool = False) -> Grid
     filled_before = np.zeros(len(cells), dtype=np.int64)
     np.cumsum(pc.binary_length(cells[:-1]).to_numpy() > 0, out=filled_before[1:])
     counts = np.concatenate(widths)
-    grid = Grid(cells, filled_before, np.concatenate(lines), np.cumsum(counts) - counts, counts, width, padded)
+    grid = CellGrid(cells, filled_before, np.concatenate(lines), np.cumsum(counts) - counts, counts, width, padded)
     return grid[grid.filled() > 0]
