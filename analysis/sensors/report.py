@@ -19,9 +19,10 @@ _WHY_BOTH = (
 def headlines(run: Run, prefix: str = "sensors") -> list[Headline]:
     """The main figures of the fleet whose metrics go under `prefix`."""
     made = [_score_headline(run, prefix), *_violation_headlines(run, prefix)]
-    if run.about[prefix].get("diverged"):
+    if diverged := run.about[prefix].get("diverged"):
         made = [replace(each, tone=None) if each.tone == "good" else each for each in made]
-        made.insert(0, replace(metric_headline(run, f"{prefix}.diverged"), tone="bad"))
+        share = f"{len(diverged):,} of {run.about[prefix]['count']:,}"
+        made.insert(0, replace(metric_headline(run, f"{prefix}.diverged"), value=share, tone="bad"))
     if _known(run, gap := f"{prefix}.optimality_gap"):
         made.append(replace(metric_headline(run, gap), value=final(run, gap, signed=True)))
     rest = [f"{prefix}.model_order_mean", f"{prefix}.exchange_success"]
