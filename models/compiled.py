@@ -16,6 +16,7 @@ from typing import Any, Generic, TypeVar, cast
 import numba
 from numba.core.types.containers import StructRef
 from numba.experimental import structref
+from numba.extending import overload
 
 from models.compiler import Cache, PieceCompiler, ProgramCompiler
 
@@ -76,7 +77,19 @@ class Box(structref.StructRefProxy, Generic[T]):  # type: ignore[misc]
     value: T  # readable in compiled code only
 
 
-structref.define_proxy(Box, _BoxType, ["value"])
+structref.define_boxing(_BoxType, Box)
+
+
+@overload(Box, jit_options=_INNER | {"_nrt": True})  # type: ignore[untyped-decorator]
+def _make_box(value: Any) -> Any:
+    kind = _BoxType([("value", value)])
+
+    def make(value: Any) -> Any:
+        made = structref.new(kind)
+        made.value = value
+        return made
+
+    return make
 
 
 @compiled

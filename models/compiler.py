@@ -10,35 +10,53 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 from numba import _dynfunc
 from numba.core import caching, codegen, compiler
 from numba.core.runtime import rtsys
 
 
-class _Piece(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """Code that is only ever linked into a program."""
-
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self.codegen._data_layout
 
-    def _optimize_final_module(self) -> None:
-        pass
 
-    def _finalize_final_module(self) -> None:
+class _Piece(_Library):
+    """Code that is only ever linked into a program."""
+
+    def finalize(self) -> None:
         self._finalized = True
 
+    def _get_module_for_linking(self) -> Any:
+        return self._final_module
 
-class _Program(codegen.JITCodeLibrary):  # type: ignore[misc]
+
+class _Program(_Library):
     """Code that Python calls. Its pieces are private to it, so the optimiser may drop the arguments they ignore."""
 
-    _optimize_functions = _Piece._optimize_functions
+    def finalize(self) -> None:
+        self._own = {function.name for function in self._final_module.functions if not function.is_declaration}
+        needed = self._linking_libraries
+        for library in needed:
+            needed += [
+                more for more in library._linking_libraries if isinstance(library, _Piece) and more not in needed
+            ]
+        # Numba's own functions are linked only if something already calls them.
+        needed.sort(key=lambda library: not isinstance(library, _Piece))
+        super().finalize()
 
     def _optimize_final_module(self) -> None:
         for function in self._final_module.functions:
-            if function.linkage.name == "linkonce_odr":
+            if not (function.is_declaration or function.name in self._own):
                 function.linkage = "internal"
-        super()._optimize_final_module()
+        options = llvm.create_pipeline_tuning_options(speed_level=2)
+        # Our loops are short, so unrolling them would only lengthen the compilation.
+        options.loop_vectorization, options.loop_unrolling, options.loop_interleaving = True, False, False
+        builder = llvm.create_pass_builder(self.codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
 
 
 class PieceCompiler(compiler.Compiler):  # type: ignore[misc]
@@ -66,7 +84,7 @@ class ProgramCompiler(compiler.Compiler):  # type: ignore[misc]
 
 @cache
 def _explain_the_wait() -> None:
-    logging.getLogger("models").warning("Compiling Shoal for this machine. Each part is compiled once, in up to 20 s.")
+    logging.getLogger("models").warning("Compiling Shoal for this machine. Each part is compiled once, in up to 30 s.")
 
 
 class Cache(caching.FunctionCache):  # type: ignore[misc]

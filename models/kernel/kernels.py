@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from models.arrays import Floats
-from models.compiled import compiled, inlined
+from models.compiled import compiled, inlined, inner
 from models.kernel.exponential import decay
 
 GAUSSIAN, LAPLACIAN, MATERN, POLYNOMIAL = range(4)
@@ -84,7 +84,7 @@ def _term(kind: int, there: float, here: float, scale: float) -> float:
     return abs(gap) if kind == LAPLACIAN else gap * gap
 
 
-@inlined
+@inner
 def kernel_values(kernel: KernelCode, values: Floats, count: int) -> None:
     """Turn the first `count` arguments in `values` into kernel values."""
     if kernel.kind == POLYNOMIAL:
