@@ -205,3 +205,11 @@ def test_every_request_is_settled_once_whatever_fails(faults, loss, jitter):
     assert summary["network.sent"] == sum(time < 60 for time in sent)
     assert summary["network.delivered"] == len(arrived)
     assert summary["network.in_flight"] <= sum(60 - 0.1 - jitter < time < 60 for time in sent)
+
+
+@pytest.mark.parametrize(("kind", "node", "replies"), [("leave", "a", 0), ("crash", "agent", 0), ("crash", "a", 1)])
+def test_a_reply_no_longer_counts_if_its_party_left_or_the_agent_crashed_while_the_vote_was_open(kind, node, replies):
+    # The reply of a is in by 5.2 s, and the vote waits for b until its deadline.
+    faults = {"kind": "crash", "node": "b"}, {"kind": kind, "node": node, "at": 5.25, "until": 5.3}
+    requests = requests_of(record(coalition(*faults, duration=8, requests={"deadline": 0.5})))
+    assert requests["replies"].loc[[4, 5, 6]].tolist() == [1, replies, 1]

@@ -234,3 +234,8 @@ def test_a_users_fault_may_give_its_ticks_as_floats():
             timetable.stop(0, 5e9, math.inf)
 
     assert plan(small(faults=[Forever()])).timetable.lives.outages(0) == [Outage(5 * SECOND, NEVER)]
+
+
+def test_a_node_counts_as_down_from_the_first_tick_of_its_outage_and_not_at_the_last():
+    result = record(small(duration=6, faults=[{"kind": "crash", "node": [0, 1], "at": 2, "until": 4}]))
+    assert result.series["network.nodes_up"][1] == result.series["sensors.running"][1] == [6, 6, 4, 4, 6, 6, 6]

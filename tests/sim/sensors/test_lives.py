@@ -136,3 +136,28 @@ def test_a_coalition_says_when_a_gateway_has_diverged():
         scenario, {"coalition.parties.buoys.fleet.on_divergence": "crash", "coalition.policy.retrain.batch": 999}
     )
     assert "diverged, and it cast no vote after" in closing_lines(run)[1]
+
+
+def test_a_users_learner_completes_the_same_exchanges_as_a_built_in_one():
+    scenario = small(network={"link": {"loss": 0.3}}, faults=[{"kind": "churn", "mean_up": 9, "mean_down": 1}])
+    ours, theirs = (record(scenario, {"sensors.learner": kind}).summary for kind in ("conservative", Rogue()))
+    assert 0.3 < theirs["sensors.exchange_success"] == ours["sensors.exchange_success"] < 0.49
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        {"kind": "central", "schedule": {"after": 1}},
+        {"kind": "fedavg", "remember": 99, "server": "0"},
+        {"kind": "two_sided", "step": 0.1, "safeguard": {"above": 1, "down_to": 0.001}},
+    ],
+)
+def test_nothing_from_before_survives_when_all_sensors_lose_their_state(learner):
+    # Sensor 1 never returns, so it sends nothing newer.
+    wiped = [
+        {"kind": "crash", "node": 1, "at": 19},
+        {"kind": "crash", "node": "sensors", "at": 20, "until": 22, "state": "lost"},
+    ]
+    pasts = [{"kind": "stuck", "node": [0, 1], "value": 9, "until": 20}, {"kind": "crash", "node": 2, "until": 10}]
+    plain, misled = (record(small(faults=wiped + past), {"sensors.learner": learner}).summary for past in ([], pasts))
+    assert plain["sensors.test_mse"] == misled["sensors.test_mse"]
