@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,11 @@ class Rows:
     def owners(self) -> Ints:
         """The sensor of each row."""
         return np.repeat(np.arange(len(self.first) - 1), np.diff(self.first))
+
+    def read_only(self) -> "Rows":
+        """Views of these rows, through which they cannot be changed."""
+        arrays: list[Any] = [self.first, self.inputs, self.targets, self.weights]
+        return Rows(*(np.broadcast_to(array, array.shape) for array in arrays))
 
     def of(self, sensor: int) -> slice:
         """Where one sensor's rows are."""

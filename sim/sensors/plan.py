@@ -101,8 +101,7 @@ def plan_fleet(
         )
     train = scaling.rows(stations.train)
     plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline)
-    rows = Rows(*(np.broadcast_to(a, a.shape) for a in (train.first, train.inputs, train.targets, train.weights)))
-    calibration = Calibration(tuple(names), stations.classifies, deepcopy(problem), rows)  # none of it writes through
+    calibration = Calibration(tuple(names), stations.classifies, deepcopy(problem), train.read_only())
     learner = _calibrated(settings.learner, calibration, key)
     filled = {"problem": chosen, "learner": learner, "deadline": settings.deadline or settings.period / 2}
     return replace(plan, settings=settings.model_copy(update=filled))

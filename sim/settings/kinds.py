@@ -80,8 +80,8 @@ class Kind(Settings):
                 raise ValueError(_load_failure(installed[name].value, error)) from None
         if not (isinstance(found, type) and issubclass(found, cls)):
             if not cls._methods:
-                choices = ", ".join(cls.built_in())
-                raise ValueError(f"Kinds of {cls.family} cannot be added from outside. Choose from: {choices}.")
+                own = ", ".join(cls.built_in())
+                raise ValueError(f"Kinds of {cls.family} cannot be added from outside. Choose from: {own}.")
             raise ValueError(f"'{name}' is not a {cls.family}: it must be a subclass of sim.{cls.__name__}.")
         return cls._complete(found)
 

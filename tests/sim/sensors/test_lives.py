@@ -147,7 +147,7 @@ def test_a_users_learner_completes_the_same_exchanges_as_a_built_in_one():
 @pytest.mark.parametrize(
     "learner",
     [
-        {"kind": "central", "schedule": {"after": 1}},
+        {"kind": "central", "schedule": {"after": 1}, "sink": "0"},
         {"kind": "fedavg", "remember": 99, "server": "0"},
         {"kind": "two_sided", "step": 0.1, "safeguard": {"above": 1, "down_to": 0.001}},
     ],
