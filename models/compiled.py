@@ -1,6 +1,6 @@
 """How hot loops are compiled, cached and called.
 
-`compiled` marks a function that Python calls; `inner` and `inlined` mark those that only compiled code calls.
+`compiled` marks a function that Python calls; `inner` and `inlined` mark those that only these call.
 The latter two allocate nothing and count no references, which is most of their speed. None uses fast-math,
 so a result never depends on how the optimiser ordered a sum.
 """

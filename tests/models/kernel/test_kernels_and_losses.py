@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pytest
 from hypothesis import given
@@ -7,6 +6,7 @@ from scipy.special import softmax
 from sklearn.gaussian_process import kernels as gp
 from sklearn.metrics import pairwise
 
+from models.compiled import compiled
 from models.kernel import Kernel, Loss
 from models.kernel.exponential import decay
 
@@ -28,7 +28,7 @@ def test_kernels_equal_scikit_learns(settings, reference):
 
 
 def test_the_exponential_is_within_one_unit_in_the_last_place():
-    values = numba.njit(lambda xs: np.array([decay(x) for x in xs]))
+    values = compiled(lambda xs: np.array([decay(x) for x in xs]))
     x = -np.r_[0, np.random.default_rng(0).uniform(0, 300, 200_000), np.logspace(-20, 2, 50_000)]
     exact = np.exp(x.astype(np.longdouble))
     assert np.max(np.abs(values(x) - exact) / np.spacing(exact.astype(float))) <= 1.05
