@@ -1,11 +1,11 @@
 """Aggregations: how the parties' confidences become a weight for each label."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
 from models.arrays import Floats
 from models.policy import aggregation
@@ -33,6 +33,14 @@ class Aggregation(Kind):
 
     def _check(self, parties: Sequence[str], labels: Sequence[str]) -> None:
         """Refuse settings that name a party or a label that is not there."""
+
+    def _afresh(self) -> Self:
+        """What an agent votes with, from its start. One that remembers earlier votes gives a copy with no memory."""
+        return self
+
+    def _trust(self, parties: Sequence[str]) -> list[float]:
+        """The trust that it has learned in each party; nothing, if it learns none."""
+        return []
 
 
 class Margin(Aggregation):
@@ -109,6 +117,15 @@ class LearnedTrust(Aggregation):
     half_life: Annotated[Positive, Field(ge=1, le=1e9)] = 50.0
     """The votes after which an agreement or a disagreement counts half."""
 
+    _reputations: aggregation.Reputations = PrivateAttr()
+
     def weights(self, confidences: Floats, parties: Sequence[str], labels: Sequence[str]) -> ArrayLike:
-        """Those of the first vote. A run keeps its own `Reputations` for the rest."""
-        return aggregation.margins(aggregation.Reputations(self.half_life).weigh(confidences, parties))
+        return aggregation.margins(self._reputations.weigh(confidences, parties))
+
+    def _afresh(self) -> Self:
+        fresh = self.model_copy()
+        fresh._reputations = aggregation.Reputations(self.half_life)
+        return fresh
+
+    def _trust(self, parties: Sequence[str]) -> list[float]:
+        return [self._reputations.trust(party) for party in parties]

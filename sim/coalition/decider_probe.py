@@ -14,7 +14,7 @@ from sim.coalition.deciders import FieldDecider
 from sim.coalition.part import CoalitionPart, DeciderPlan
 from sim.coalition.probe import share
 from sim.coalition.trainer import Trainer
-from sim.network.routing import NO_LINK, next_links
+from sim.network.routing import NO_LINK
 from sim.recording.record import Record
 from sim.world.world import World
 
@@ -82,8 +82,7 @@ class DeciderProbe:
         stale = world.up[self._plan.node] and version < len(self._learned)
         fresh = self._learned[-1][1].decide(request.features).label if stale else answer
         staleness = seconds(request.tick - self._behind_since(version)) if stale else 0.0
-        toward = next_links(world.transport.box, world.wiring.first_link, self._part.agent, request.tick)
-        offline = bool(toward[self._plan.node] == NO_LINK)
+        offline = world.transport.next_link(self._plan.node, self._part.agent) == NO_LINK
         for scope in ("", "offline_")[: 1 + offline]:
             self._counts[f"{scope}requests"] += 1
             self._counts[f"{scope}answered"] += answer is not None

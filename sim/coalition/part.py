@@ -10,7 +10,6 @@ from models.draws import uniforms
 from models.policy.conditions import Concept
 from models.policy.language import Language
 from sim.clock import seconds, ticks
-from sim.coalition.aggregations import LearnedTrust
 from sim.coalition.metrics import coalition_metrics, decider_metrics, trust_metrics
 from sim.coalition.parties import PartyPlan, plan_parties
 from sim.coalition.placing import Places, link_parties
@@ -102,13 +101,13 @@ class CoalitionPart:
     @property
     def metrics(self) -> dict[str, Metric]:
         drifts = any(0 < ticks(drift.at) < self.end for drift in self.settings.drift)
-        trust = trust_metrics(self.parties) if self.learns_trust else {}
+        trust = trust_metrics(self.parties) if self.first_trust else {}
         return coalition_metrics(self.parties, drifts) | trust | decider_metrics(self.settings.deciders)
 
     @property
-    def learns_trust(self) -> bool:
-        """Whether the agent does."""
-        return type(self.settings.policy.aggregation) is LearnedTrust
+    def first_trust(self) -> list[float]:
+        """The trust in each party before any vote; nothing, if the agent learns none."""
+        return self.settings.policy.aggregation._afresh()._trust([party.name for party in self.settings.parties])
 
     def describe(self) -> str:
         fleets, parties = sum(party.fleet is not None for party in self.parties), len(self.parties)

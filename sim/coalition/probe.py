@@ -31,7 +31,7 @@ class CoalitionProbe:
         self._requests: list[tuple[int, int, str, int, int, int, bool]] = []
         self._replies: list[tuple[int, int, int, float]] = []
         self._unheard: dict[int, list[int]] = {}  # by label, the ticks of the votes that went on without it
-        self._trust: Sequence[float] = [1.0] * len(members) if part.learns_trust else ()
+        self._trust: Sequence[float] = part.first_trust
         self._attempts: list[Retraining] = []
         self._service: list[tuple[int, Policy | None]] = []
         # The points that made examples are counted as they come: for each row its first, and for each version all.

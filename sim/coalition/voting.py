@@ -6,9 +6,7 @@ import numpy as np
 import simpy
 
 from models.arrays import Floats
-from models.policy.aggregation import Reputations, margins
 from sim.clock import Phase, Process, ticks
-from sim.coalition.aggregations import LearnedTrust
 from sim.coalition.cases import Case, Member
 from sim.coalition.responders import QUERY, REPLY
 from sim.coalition.settings import Coalition
@@ -34,8 +32,7 @@ class Voting:
     def forget(self) -> None:
         """Start with no knowledge of the members."""
         self._missed = [0] * len(self.members)  # votes in a row that had others' replies
-        aggregation = self._settings.aggregation
-        self._reputations = Reputations(aggregation.half_life) if type(aggregation) is LearnedTrust else None
+        self._aggregation = self._settings.aggregation._afresh()
 
     def gather(self, case: Case) -> Process:
         """Ask the members, and fill in `case.replies` once all have replied or the deadline has come."""
@@ -62,8 +59,7 @@ class Voting:
         unknown = np.isnan(matrix).all(axis=0)
         weights = self._aggregate(matrix, [self.members[party].name for party in case.replies])
         weights[unknown] = np.nan
-        if self._reputations:
-            case.trust = [self._reputations.trust(member.name) for member in self.members]
+        case.trust = self._aggregation._trust([member.name for member in self.members])
         if (heard := ~np.isnan(weights)).any():
             case.vote = int(np.nanargmax(weights))
             # A vote that could not have gone to some label would teach the policy that the label never occurs.
@@ -89,9 +85,7 @@ class Voting:
                 all_in.succeed()
 
     def _aggregate(self, matrix: Floats, parties: list[str]) -> Floats:
-        if self._reputations:
-            return margins(self._reputations.weigh(matrix, parties))
-        aggregation, labels = self._settings.aggregation, self.labels
+        aggregation, labels = self._aggregation, self.labels
         weights = as_numbers(aggregation.weights, aggregation.weights(matrix, parties, labels))
         if weights.shape != (len(labels),) or np.isinf(weights).any():
             message = f"The aggregation {aggregation.kind_name} must give a finite weight or NaN for each of"

@@ -130,6 +130,12 @@ class Transport:
         """Note whether a node runs."""
         self.forget_routes()
 
+    def next_link(self, node: int, destination: int) -> int:
+        """The first link of a working path with the fewest hops, or NO_LINK."""
+        if destination not in self._routes:
+            self._routes[destination] = next_links(self.box, self.wiring.first_link, destination, self.clock.now)
+        return int(self._routes[destination][node])
+
     def forget_routes(self) -> None:
         """Note that the topology has changed."""
         self._routes.clear()
@@ -148,9 +154,7 @@ class Transport:
 
     def _forward(self, node: int, message: Message) -> None:
         now, destination = self.clock.now, message.destination
-        if destination not in self._routes:
-            self._routes[destination] = next_links(self.box, self.wiring.first_link, destination, now)
-        link = int(self._routes[destination][node])
+        link = self.next_link(node, destination)
         if link == NO_LINK:
             # With no working path, a direct link is still tried, and so records the true cause.
             link = self.wiring.link_between.get((node, destination), NO_LINK)

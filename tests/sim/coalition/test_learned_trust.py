@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from models.policy.aggregation import Reputations
+from sim.running.simulation import simulate
 from tests.coalitions import coalition, party
-from tests.running import record
+from tests.running import plan, record
 
 
 def test_trust_follows_its_formula_and_spares_those_who_cannot_be_judged():
@@ -37,3 +38,12 @@ def test_a_liar_loses_its_weight_and_earns_it_back():
     honest = record(coalition(parties=parties[:2], policy={"retrain": {"batch": 2000}}, duration=400))
     spoilt, cured, best = (at(result, "vote_accuracy", 390) for result in (plain, learned, honest))
     assert cured - spoilt > (best - spoilt) / 2 > 0.02
+
+
+def test_trust_belongs_to_one_life_of_the_agent():
+    parties = [party("a"), party("b"), party("liar", unreliable={"wrong": 1})]
+    crash = {"kind": "crash", "node": "agent", "at": 80, "until": 90, "state": "lost"}
+    planned = plan(coalition(crash, parties=parties, policy={"aggregation": "learned_trust"}, duration=100))
+    first, second = (simulate(planned).series["coalition.parties.liar.trust"] for _ in range(2))
+    assert first == second
+    assert np.interp(79, *first) < 0.1 < 0.8 < np.interp(92, *first)
