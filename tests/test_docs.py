@@ -50,9 +50,11 @@ def test_examples_in_docstrings(module):
 
 
 @pytest.mark.parametrize("name", ["network.md", "scenarios.md"])
-def test_example_scenarios_run(name):
-    (scenario,) = [YAML().load(text) for language, _, text in blocks(ROOT / "docs" / name) if language == "yaml"]
+def test_example_scenarios_run(name, monkeypatch):
+    monkeypatch.chdir(ROOT / "scenarios")
+    scenario, *others = [YAML().load(text) for language, _, text in blocks(ROOT / "docs" / name) if language == "yaml"]
     assert record(scenario).summary["network.lost"] > 0
+    assert all(record(other).summary["sensors.updates"] > 0 for other in others)
 
 
 @pytest.mark.slow

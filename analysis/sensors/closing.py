@@ -67,6 +67,9 @@ def _score(run: Run, prefix: str) -> str:
         opening += f", and {len(diverged):,} diverged"
     name = "accuracy" if fleet["classifies"] else "mean squared error"
     rows = "on held-out rows" if fleet["held_out"] else "on the training rows (fit, not held-out error)"
+    if fleet.get("shared"):
+        rows = f"on {words.count(fleet['test_rows'], 'held-out row')} shared by all"
+        rows = rows if fleet["held_out"] else "on all sites' training rows (fit, not held-out error)"
     baseline_text = words.quantity(baseline, run.metrics[score].unit)
     comparison = f", {'no better than the' if failed else 'against'} {baseline_text} from always guessing {guess}"
     line = f"{opening}. The {name} is {final(run, score)} {rows}{'' if math.isnan(baseline) else comparison}."

@@ -21,6 +21,8 @@ def profile_blocks(run: Run, prefix: str) -> list[Block]:
     fleet, rows = view.fleet, view.rows
     scored = rows[rows["split"] == "test"] if fleet["held_out"] else rows
     which = "held-out rows" if fleet["held_out"] else "own training rows, so this is fit and not held-out error"
+    if fleet.get("shared"):
+        which = "shared held-out rows" if fleet["held_out"] else which.replace("own", "pooled")
     if view.curves is not None:
         draw, titles = view.profile, ("Every station's profile", "One station's profile")
         opening = (

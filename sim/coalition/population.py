@@ -33,6 +33,8 @@ class Population:
             data.read(list(named), test, labels=[data.label, *settings.categorical], only=listed)
             for test in (False, True)[: 1 + isinstance(data.test, Path)]
         ]
+        self.data = data.matched(self._tables[0])
+        named = _named_columns(self.data, settings)
         for table in self._tables:
             for name, key in named.items():
                 with blame(key):
@@ -44,7 +46,7 @@ class Population:
             table.note(f"'{table.indexes[0]}' only numbers the rows, and is no feature.")
             others.update(table.indexes)
         self.default_features = (
-            settings.policy.features or data.inputs or [name for name in table.columns if name not in others]
+            settings.policy.features or self.data.inputs or [name for name in table.columns if name not in others]
         )
         names = [name for party in settings.parties for name in party.features or self.default_features]
         names = list(dict.fromkeys([*settings.policy.features, *names]))

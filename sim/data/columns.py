@@ -75,6 +75,11 @@ class UsedColumns:
             frame[POSITION] = np.column_stack(list(position.values()))
         return frame if complete.all() else rows_of(frame, complete)
 
+    def take_unplaced_test(self) -> Frame:
+        """All the rows of the file `data.test`, which need name no station."""
+        columns = UsedColumns(self.data.model_copy(update={"station": None}))
+        return columns.take(columns.read(test=True), {}, "data.test")
+
     def rows(self, frame: Frame, owners: Ints, stations: int, labels: list[str]) -> Rows:
         """A frame's rows, which are sorted by their `owners`, as learners take them."""
         data = self.data

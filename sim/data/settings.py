@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import Field, PlainSerializer, PlainValidator, SerializationInfo, WithJsonSchema, model_validator
 
+from sim.data.splits import Dirichlet, Split
 from sim.settings import limits
 from sim.settings.base import File, Name, Names, OneOrMore, Settings, find_file, write_path, wrong
-from sim.settings.errors import blame
+from sim.settings.errors import InputError, blame
+from sim.settings.kinds import AnyKind
 from sim.settings.units import Count, Distance, Interval, NonNegative, Positive
 
 if TYPE_CHECKING:
@@ -17,7 +19,7 @@ if TYPE_CHECKING:
 
 _OF_TABLES = (
     *("inputs", "target", "label", "weight", "station", "stations", "time", "test", "where"),
-    *("wide", "moving", "missing", "columns"),
+    *("wide", "moving", "missing", "columns", "split"),
 )
 
 
@@ -85,7 +87,7 @@ class Data(Settings):
     synthetic: Synthetic | None = None
     """A random field, in place of a table."""
     inputs: Names = []
-    """The columns that sensors predict from. A date counts in days."""
+    """The columns that sensors predict from. A date counts in days. A pattern, such as `"p*"`, takes all that match."""
     target: Names = []
     """The numeric column, or columns, that sensors predict."""
     label: Name | None = None
@@ -96,6 +98,8 @@ class Data(Settings):
     """The column that tells stations apart. By default, each distinct position is one."""
     stations: Count | None = None
     """Keep the N stations with the most rows, ties in file order. If the table has none, deal rows among N."""
+    split: Annotated[Split, AnyKind()] | None = None
+    """How to deal the training rows among `stations`, anew for each replication. By default, in turn."""
     wide: Names = []
     """For a table with a column for each station: those columns, or a pattern such as `T_*`. `target` names all."""
     moving: bool | None = None
@@ -106,7 +110,9 @@ class Data(Settings):
     """For `order: time`, a column of dates, or of numbers in its unit or seconds. The earliest starts the run.
     A list, such as `[date, clock]` or `[year, month, day]`, makes one column called `time`, with any `order`."""
     test: Test | None = None
-    """A file with the same columns, or a share of each station's rows to hold out."""
+    """A file with the same columns, or a share of each station's rows to hold out. With a `split`, of all rows."""
+    score_on: Literal["own", "shared"] = "own"
+    """Whether each sensor is scored on its own test rows, or on those of all."""
     where: dict[str, Any] = {}
     """Keep the rows whose columns have a value, one of a list, or lie within `{min, max}`."""
     units: dict[str, str] = {}
@@ -139,7 +145,37 @@ class Data(Settings):
             raise wrong("time", "`order: time` and `time`, the column of time stamps, go together.")
         if both := {name.casefold() for name in self.inputs} & {name.casefold() for name in self.target}:
             raise wrong("inputs", f"'{both.pop()}' is both an input and a target. Remove it from one.")
+        if self.split:
+            self._check_split()
         return self
+
+    def _check_split(self) -> None:
+        if not self.stations:
+            raise wrong("stations", "Say among how many stations `split` deals the rows, as in `stations: 32`.")
+        for key in ("station", "wide", "moving"):
+            if getattr(self, key):
+                raise wrong("split", f"With `{key}` the rows have their stations already. Remove one of the two.")
+        if isinstance(self.split, Dirichlet) and self.target:
+            raise wrong("split", "`dirichlet` deals by label. For a `target`, use `shards` or `iid`.")
+
+    def matched(self, table: "Table") -> Self:
+        """These settings, with the table's columns in place of each pattern among the inputs."""
+        from sim.files.names import matching
+        from sim.files.wide import unclaimed
+
+        if not (patterns := [name for name in self.inputs if matching(name, [name]) and not table.find(name)]):
+            return self
+        claimed = [*self.inputs, *self.target, self.label, self.weight, self.stamps, self.station_column]
+        free, inputs = unclaimed(table, [name for name in claimed if name]), []
+        for name in self.inputs:
+            if not (found := matching(name, free) if name in patterns else [name]):
+                shown = ", ".join(free[:15]) + ", ..." * (len(free) > 15)
+                others = f"Those with no other role are: {shown}." if free else "All have another role."
+                raise InputError(
+                    f"No column of {table.name} matches '{name}'. {others}{table.header_hint}", "data.inputs"
+                )
+            inputs += found
+        return self.model_copy(update={"inputs": list(dict.fromkeys(inputs))})
 
     @property
     def stamps(self) -> str | None:

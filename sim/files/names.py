@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
 from sim.settings.errors import InputError
@@ -55,6 +56,19 @@ def _spellings(column: str) -> frozenset[str]:
 def means(name: str, column: str) -> bool:
     """Whether `name` may stand for `column`."""
     return plain(name) in _spellings(column)
+
+
+def matching(pattern: str, columns: Iterable[str]) -> list[str]:
+    """The columns that a pattern with * or ? stands for, with or without their units. A plain name is no pattern."""
+    if not {"*", "?"} & set(pattern):
+        return []
+    folded = _folded(pattern).replace("[", "[[]")
+    return [name for name in columns if any(fnmatchcase(_folded(own), folded) for own in (name, split_unit(name)[0]))]
+
+
+def with_matches(names: Iterable[str], columns: list[str]) -> list[str]:
+    """The names, each pattern followed by the columns that it stands for."""
+    return [each for name in names for each in (name, *matching(name, columns))]
 
 
 def name_counter(names: Iterable[str]) -> Callable[[Iterable[str]], int]:

@@ -15,7 +15,7 @@ from sim.files.cf_layout import AXES, by_sample, identifiers, with_our_axes
 from sim.files.cf_values import as_dates, flag_codes, flagged_bad, flags_of, months_of, unclear_meanings, unpacked
 from sim.files.columns import Column, typed_column
 from sim.files.contents import check_file, format_of, import_extra, read_bytes, reading
-from sim.files.names import by_meaning, count_named, find_name, means, plain
+from sim.files.names import by_meaning, count_named, find_name, means, plain, with_matches
 from sim.files.selection import meets, select
 from sim.files.style import Style
 from sim.files.table import Table
@@ -57,7 +57,7 @@ def _variables(data: "xr.Dataset", wanted: Sequence[str], source: str) -> dict[s
     for variable in names:
         for word in by_meaning(str(data.variables[variable].attrs.get(key)) for key in ("long_name", "standard_name")):
             descriptions.setdefault(word, []).append(variable)
-    for name in wanted:
+    for name in with_matches(wanted, names):
         described = descriptions.get(plain(name), [])
         if found := find_name(name, named.get(plain(name), []), source):
             chosen[found] = found

@@ -17,7 +17,7 @@ from sim.files.contents import Watch, format_of, line_limit, read_text
 from sim.files.headers import table_named, table_of
 from sim.files.joining import combine
 from sim.files.loggers import ndbc_table, toa5_table
-from sim.files.names import count_named, means
+from sim.files.names import count_named, means, with_matches
 from sim.files.netcdf import netcdf_table
 from sim.files.seabird import cast_table, is_cast
 from sim.files.style import Style
@@ -136,7 +136,7 @@ def read_table(
 
     `columns` are the names that the caller will ask for, `labels` those of them that are no numbers, and `only` says
     that it will ask for no others but positions. They help to find the header, the sheet and the NetCDF variables, and
-    need not all exist. `names` stand in for a header. The other arguments are the scenario's keys under `data`.
+    need not all exist, and may be patterns. `names` stand in for a header. The other arguments are keys under `data`.
     """
     paths = [source] if isinstance(source, Path) else list(source)
     _check_settings(paths, sheet, decimal, date_format)
@@ -180,7 +180,7 @@ def read_table(
         is_wide = wide and not (len(paths) > 1 and table.find(wide.station))
         stations = wide.among(table, [*asked, *time]) if wide and is_wide else []
         if columns and not table.parts[0].style.account.is_wide:
-            numbers = [name for name in asked if name not in labels]
+            numbers = [name for name in with_matches(asked, table.columns) if not count_named(labels, [name])]
             table.read_as_numbers([*numbers, *POSITIONS, *(column.name for column in stations)])
         if time and (len(paths) == 1 or count_named(time, table.columns) == len(time)):
             with blame("data.time"):
@@ -195,7 +195,7 @@ def read_table(
     for name in missing if isinstance(missing, Mapping) and purpose == "data" else ():
         if not count_named([name], offered):
             raise InputError(f"The data have no column '{name}'. {suggest(name, offered)}", "data.missing")
-    table = combine(tables, conditions, columns if only else ())
+    table = combine(tables, conditions, with_matches(columns, offered) if only else ())
     table.describe([(name, "selects rows") for name in conditions], {}, {})
     return table
 

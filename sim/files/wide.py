@@ -16,6 +16,12 @@ from sim.settings.errors import InputError, suggest
 _AXES = ("time", "date", "datetime", "timestamp", "depth", "lat", "lon")
 
 
+def unclaimed(table: Table, claimed: Sequence[str]) -> list[str]:
+    """The columns that a pattern may take: not those that are `claimed`, nor those that only number the rows."""
+    free = [name for name in table.columns if name not in table.indexes and not count_named(claimed, [name])]
+    return [name for name in free if not _numbers_rows(table, name)]
+
+
 def _numbers_rows(table: Table, name: str) -> bool:
     """Whether a column such as `id` or RECORD only counts upward."""
     if not may_be_id(name) or (column := table.column(name)).kind != "number" or len(table) < 2:
@@ -33,9 +39,7 @@ class WideColumns:
 
     def among(self, table: Table, wanted: Sequence[str]) -> list[Column]:
         """The stations' columns of a table. A pattern leaves out those that are `wanted` for something else."""
-        free = [name for name in table.columns if name not in table.indexes]
-        free = [name for name in free if not count_named([*wanted, *_AXES], [name])]
-        free = [name for name in free if not _numbers_rows(table, name)]
+        free = unclaimed(table, [*wanted, *_AXES])
         chosen: set[str] = set()
         for pattern in self.patterns:
             named = table.find(pattern)

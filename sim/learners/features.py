@@ -69,6 +69,9 @@ class FeatureModels(FleetModel):
             values[part] = np.einsum("rf,rfo->ro", features, self.weights[sensors[part]])
         return values
 
+    def predict_shared(self, sensors: Ints, inputs: Floats) -> Floats:
+        return np.asarray(self._features(inputs) @ self.weights[sensors])
+
     def reset(self, sensor: int) -> None:
         self.weights[sensor] = self._updates[sensor] = 0
 

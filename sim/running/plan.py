@@ -137,8 +137,8 @@ def _place_learners(scenario: Scenario, data: Data, layout: Layout) -> tuple[lis
         from sim.coalition.part import CoalitionPart
 
         parts.append(CoalitionPart.plan(scenario.coalition, data, layout, places))
-    for key in () if scenario.sensors else ("target", "stations"):
-        if getattr(data, key):
+    for key in () if scenario.sensors else ("target", "stations", "split", "score_on"):
+        if getattr(data, key) != Data.model_fields[key].default:
             warn(f"data.{key} is for `sensors`. A coalition does not read it.")
     return parts, sensors
 

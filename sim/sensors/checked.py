@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from models.arrays import Floats, Ints
 from sim.sensors import contract
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
@@ -26,6 +28,16 @@ class CheckedModel:
             self._touch(set(sensors.tolist()))
         predicted = self.model.predict(sensors.copy(), inputs.copy())
         return contract.predictions(self.model.predict, predicted, len(sensors), self._outputs)
+
+    def predict_shared(self, sensors: Ints, inputs: Floats) -> Floats:
+        """Each of these sensors' predictions for all the rows of scaled inputs, by sensor, row and output."""
+        self._touch(sensors.tolist())
+        method, shape = self.model.predict_shared, (len(sensors), len(inputs), self._outputs)
+        if (predicted := method(sensors.copy(), inputs.copy())) is None:
+            return self.predict(sensors.repeat(len(inputs)), np.tile(inputs, (len(sensors), 1))).reshape(shape)
+        if (values := as_numbers(method, predicted)).shape != shape:
+            raise broken(method, f"gave the shape {values.shape}, and must give {shape}: sensors, rows and outputs")
+        return values
 
     def query(self, sensors: Ints, samples: Samples) -> None:
         """Start these sensors' round, and send their queries."""

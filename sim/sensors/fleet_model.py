@@ -31,6 +31,10 @@ class FleetModel:
         """For each row of inputs, the outputs of the sensor named for it. It must change nothing."""
         raise NotImplementedError
 
+    def predict_shared(self, sensors: Ints, inputs: Floats) -> ArrayLike | None:
+        """Each of these sensors' outputs for all the rows, by sensor, row and output, if that is quicker at once."""
+        return None
+
     def query(self, sensors: Ints, samples: Samples) -> Sequence[ArrayLike | None] | Floats | None:
         """For each sensor, the numbers to ask every neighbour about, or None. Or None for all."""
         return None

@@ -30,7 +30,9 @@ def fleet_metrics(plan: FleetPlan, prefix: str) -> dict[str, Metric]:
     unit = units.pop() if len(units) == 1 and not stations.classifies else ""
     squared = unit and (f"{unit}²" if unit.isalpha() else f"({unit})²")
     gap = squared if plan.problem.squared_proximity else unit
-    rows = "its test rows" if stations.test is not stations.train else "its own rows (fit, not held-out error)"
+    rows = "its test rows" if stations.held_out else "its own rows (fit, not held-out error)"
+    if stations.pool:
+        rows = "the shared test rows" if stations.held_out else "all sites' rows (fit, not held-out error)"
 
     def scored(label: str, meaning: str, leads: bool = True) -> Metric:
         role: Literal["error"] | None = "error" if leads else None

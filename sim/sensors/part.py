@@ -5,8 +5,8 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from sim.clock import seconds
+from sim.data.reading import read_stations
 from sim.data.settings import Data
-from sim.data.stations import read_stations
 from sim.data.synthetic import make_stations
 from sim.network.air_time import Load
 from sim.network.layout import Layout
@@ -15,12 +15,15 @@ from sim.sensors.metrics import OPTIMUM_METRICS, fleet_metrics
 from sim.sensors.plan import FleetPlan, check_rounds, plan_fleet
 from sim.sensors.settings import FleetSettings, Sensors
 from sim.sensors.vacancies import split_off
+from sim.settings import limits
 from sim.settings.errors import InputError, blame
 from sim.settings.warning import warn
 
 if TYPE_CHECKING:
     from sim.recording.recorder import Probe
     from sim.world.world import World
+
+_INPUTS_NAMED = 12
 
 
 @dataclass(frozen=True)
@@ -46,8 +49,12 @@ class SensorsPart:
     def describe(self) -> str:
         fleet, stations = self.fleet, self.fleet.stations
         learned = "a label" if stations.classifies else ", ".join(stations.output_names)
+        names = stations.input_names
+        inputs = (
+            ", ".join(names) if len(names) <= _INPUTS_NAMED else f"{len(names):,} inputs, {names[0]} to {names[-1]}"
+        )
         return (
-            f"{len(fleet.nodes):,} sensors learn {learned} from {', '.join(stations.input_names)} "
+            f"{len(fleet.nodes):,} sensors learn {learned} from {inputs} "
             f"({len(stations.train.weights):,} rows) with the {fleet.settings.learner.kind_name} learner."
         )
 
@@ -77,6 +84,8 @@ class PlacedSensors:
                 self._stations = read_stations(data, named, network.positions is not None, layout.randomness)
             if "sensors" in self._stations.sites.names:
                 raise InputError("A station is called 'sensors', which is the name for all of them. Rename it.")
+            if data.score_on == "shared":
+                self._share_test_rows()
             self._vacant = None
             if settings.vacant_sites:
                 with blame("sensors.vacant_sites"):
@@ -109,6 +118,17 @@ class PlacedSensors:
             with blame("sensors.reference"):
                 check_solvable(fleet)
         return SensorsPart(replace(fleet, vacant=self._vacant), settings.reference)
+
+    def _share_test_rows(self) -> None:
+        count = len(self._stations.sites.names)
+        rows = count * self._synthetic.test_rows if self._synthetic else len(self._stations.test.weights)
+        if count * rows > limits.SHARED_SCORES:
+            raise InputError(
+                f"Scoring {count:,} sensors on {rows:,} rows each is past the limit of {limits.SHARED_SCORES:,} "
+                "predictions. Use fewer test rows.",
+                "data.score_on",
+            )
+        self._stations = self._stations.pooled()
 
     def _check_optimum(self, edges: int) -> None:
         """Synthetic rows are slow to make, and their number is known before."""

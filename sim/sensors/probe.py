@@ -1,26 +1,21 @@
 """How a fleet is scored: error, constraint violation, model order and exchanges."""
 
-import json
 import math
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
 from models.arrays import Floats, Ints
 from sim.clock import seconds
-from sim.recording.record import FORMAT, Record
+from sim.recording.record import Record
 from sim.sensors.coverage import NOBODY, Coverage
+from sim.sensors.final_models import FinalModels
 from sim.sensors.fleet_model import HubModel
 from sim.sensors.metrics import score_name
 from sim.sensors.process import FleetProcess
 from sim.sensors.rounds import COMPLETED, EXCHANGES, OVERFLOW, UPDATES, Tally
-from sim.sensors.scoring import row_scores, site_scores, truth
+from sim.sensors.scoring import SharedRows, row_scores, site_scores, truth
 from sim.settings.warning import warn
-
-_PROFILED_SENSORS = 200
-_PROFILE_POINTS = 150
-_ROWS_SHOWN = 200
 
 
 class FleetProbe:
@@ -33,6 +28,7 @@ class FleetProbe:
         self._diverged = {name: fleet.world.diverged[node] for name, node in named if node in fleet.world.diverged}
         self.score, self._coverage = f"test_{score_name(self.plan)}", Coverage(fleet)
         self._sites = len(self._nodes) + (len(self.plan.vacant.sites.names) if self.plan.vacant else 0)
+        self._shared = SharedRows(self.plan, pool) if (pool := self.plan.stations.pool) else None
 
     def totals(self) -> Tally:
         return Tally._make(values.copy() for values in self.fleet.tally)
@@ -70,13 +66,15 @@ class FleetProbe:
             "outputs": stations.output_names,
             "classifies": stations.classifies,
             "units": stations.units,
-            "held_out": stations.test is not stations.train,
+            "held_out": stations.held_out,
             "score": f"{self.prefix}.{self.score}",
             "trivial_score": record.baselines[f"{self.prefix}.{self.score}"],
             "sites": self._sites,
             "site_score": f"{self.prefix}.site_{score_name(self.plan)}",
             "test_rows": sum(len(own.test.weights) for own in (stations, self.plan.vacant) if own),
         }
+        if stations.pool:
+            record.about[self.prefix] |= {"shared": True, "test_rows": len(stations.pool.test.weights)}
         if self.plan.default_tolerance and len(problem.tolerance):
             record.about[self.prefix]["default_tolerance"] = problem.tolerance[0]
         self._add_hub(record.about[self.prefix])
@@ -87,11 +85,7 @@ class FleetProbe:
         edges = {"node": nodes[problem.owner], "neighbour": nodes[problem.neighbour], "tolerance": problem.tolerance}
         violation = tally.excess / np.where(tally.samples, tally.samples, np.nan)
         record.add_table(f"{self.prefix}.edges", edges | {"violation": violation})
-        shown = np.unique(np.linspace(0, len(nodes) - 1, _PROFILED_SENSORS).round().astype(np.int64))
-        record.add_table(f"{self.prefix}.rows", *self._rows(shown))
-        if self.plan.inputs == 1 and not stations.classifies:
-            record.add_table(f"{self.prefix}.profiles", self._profiles(shown))
-        record.files[f"{self.prefix}.models.json"] = self._models()
+        FinalModels(self.plan, self.model, seconds(self.fleet.world.clock.now)).add_to(record, self.prefix)
 
     def _divergence_warning(self) -> str:
         first = sorted(self._diverged, key=self._diverged.__getitem__)[:5]
@@ -111,12 +105,28 @@ class FleetProbe:
         if unserved := len(scores) - int(np.count_nonzero(served)):
             scorers, scores = self._coverage.scorers(served), scores.copy()
             others = np.flatnonzero(scorers != np.arange(len(scorers)))
-            scores[others] = site_scores(self.plan, self.model, scorers, others, seconds(self.fleet.world.clock.now))
+            scores[others] = self._scores_by(scorers, others, own)
         worst = (np.fmin if self.plan.stations.classifies else np.fmax).reduce(scores)
         name, unserved = score_name(self.plan), unserved + int(np.count_nonzero(self._coverage.stranded(served)))
         return {f"site_{name}": _mean(scores), f"worst_site_{name}": float(worst), "unserved_sites": unserved}
 
+    def _scores_by(self, scorers: Ints, sites: Ints, own: Floats) -> Floats:
+        """The scores of some sites by their scorers' models, whose scores at their own sites are `own`."""
+        now = seconds(self.fleet.world.clock.now)
+        if self._shared:
+            return np.where(scorers[sites] == NOBODY, self._shared.trivial_score(now), own[scorers[sites]])
+        return site_scores(self.plan, self.model, scorers, sites, now)
+
+    def _shared_scores(self, shared: SharedRows) -> Floats:
+        running, scores = np.flatnonzero(self.fleet.up), np.full(len(self._nodes), np.nan)
+        scores[running] = shared.scores(self.model, running, seconds(self.fleet.world.clock.now))
+        if (wild := running[np.isnan(scores[running])]).size:
+            raise self.fleet.diverged(*wild.tolist())
+        return scores
+
     def _scores(self) -> Floats:
+        if self._shared:
+            return self._shared_scores(self._shared)
         test = self.plan.test
         predictions = self.model.predict(test.owners, test.inputs)
         if not np.abs(predictions).max(initial=0) < OVERFLOW:
@@ -130,8 +140,7 @@ class FleetProbe:
     def _add_baselines(self, record: Record) -> None:
         """The scores of predicting the overall mean, or the commonest label, everywhere."""
         sites, name = np.arange(self._sites), score_name(self.plan)
-        now = seconds(self.fleet.world.clock.now)
-        scores = site_scores(self.plan, self.model, np.full(self._sites, NOBODY), sites, now)
+        scores = self._scores_by(np.full(self._sites, NOBODY), sites, np.zeros(len(self._nodes)))
         record.baselines |= {
             f"{self.prefix}.site_{name}": _mean(scores),
             f"{self.prefix}.worst_site_{name}": (np.fmin if self.plan.stations.classifies else np.fmax).reduce(scores),
@@ -164,59 +173,6 @@ class FleetProbe:
             warn(f"{dead} {flattery}" if cut_off else dead)
         elif cut_off:
             warn(f"The run ends with sensors cut off from the {model.hub_role}, '{name}'. {flattery}")
-
-    def _predict(self, owners: Ints, inputs: Floats) -> Floats:
-        scaling = self.plan.scaling
-        return self.model.predict(owners, scaling.inputs(inputs)) + scaling.target_shift
-
-    def _rows(self, sensors: Ints) -> list[dict[str, Any]]:
-        """Some of each sensor's rows, with the first input and its final prediction. Labels go by their index."""
-        stations, parts = self.plan.stations, []
-        splits = {"train": stations.train} | ({} if stations.test is stations.train else {"test": stations.test})
-        for split, rows in splits.items():
-            every = [np.arange(rows.first[sensor], rows.first[sensor + 1]) for sensor in sensors]
-            chosen = np.concatenate([own[:: len(own) // _ROWS_SHOWN + 1] for own in every])
-            if not len(chosen):
-                continue
-            owners, inputs = rows.owners[chosen], rows.inputs[chosen]
-            targets, predictions = (self._truth(owners, inputs, rows.targets[chosen]), self._predict(owners, inputs))
-            if stations.classifies:
-                targets, predictions = targets.argmax(axis=1)[:, None], predictions.argmax(axis=1)[:, None]
-            table = self._by_output(owners, inputs, target=targets, prediction=predictions)
-            parts.append(table | {"split": np.full(len(table["node"]), split)})
-        return parts
-
-    def _profiles(self, sensors: Ints) -> dict[str, Any]:
-        seen = np.r_[self.plan.stations.train.inputs[:, 0], self.plan.stations.test.inputs[:, 0]]
-        # Half the points are even, and half follow the data, where the function has its detail.
-        shares = np.linspace(0, 1, _PROFILE_POINTS // 2)
-        grid = np.unique(np.r_[np.quantile(seen, shares), seen.min() + shares * np.ptp(seen)])
-        owners, inputs = np.repeat(sensors, len(grid)), np.tile(grid, len(sensors))[:, None]
-        return self._by_output(owners, inputs, prediction=self._predict(owners, inputs))
-
-    def _by_output(self, owners: Ints, inputs: Floats, **values: Floats) -> dict[str, Any]:
-        outputs = values["prediction"].shape[1]
-        keys = {
-            "node": np.repeat(self._nodes[owners], outputs),
-            "output": np.tile(np.arange(outputs), len(owners)),
-            "input": np.repeat(inputs[:, 0], outputs),
-        }
-        return keys | {name: column.ravel().astype(float) for name, column in values.items()}
-
-    def _models(self) -> bytes:
-        stations = self.plan.stations
-        saved = {
-            "format": FORMAT,
-            "learner": self.plan.settings.learner.kind_name,
-            "inputs": stations.input_names,
-            "outputs": stations.output_names,
-            "classifies": stations.classifies,
-            "kernel": asdict(self.plan.problem.kernel),
-            "form": self.model.saved_form(),
-            "scaling": asdict(self.plan.scaling),
-            "sensors": {name: self.model.state(sensor, saved=True) for sensor, name in enumerate(stations.sites.names)},
-        }
-        return json.dumps(saved, default=np.ndarray.tolist).encode()
 
 
 def _mean(values: Floats) -> float:

@@ -1,5 +1,7 @@
 """The score of each site, whoever's model answers for it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from models.arrays import Floats, Ints
@@ -8,6 +10,9 @@ from sim.data.stations import Stations
 from sim.sensors.checked import CheckedModel
 from sim.sensors.coverage import NOBODY
 from sim.sensors.plan import FleetPlan
+from sim.sensors.rounds import OVERFLOW
+
+_PREDICTIONS_AT_ONCE = 10_000
 
 
 def truth(stations: Stations, owners: Ints, inputs: Floats, targets: Floats, now: float) -> Floats:
@@ -16,10 +21,10 @@ def truth(stations: Stations, owners: Ints, inputs: Floats, targets: Floats, now
 
 
 def row_scores(classifies: bool, predictions: Floats, targets: Floats) -> Floats:
-    """Whether each label is right, or each row's squared error."""
+    """Whether each label is right, or each row's squared error. `predictions` may have a first axis of sensors."""
     if classifies:
-        return np.asarray(targets[np.arange(len(predictions)), predictions.argmax(axis=1)])
-    return np.asarray(np.square(predictions - targets).sum(axis=1))
+        return np.asarray(targets[np.arange(len(targets)), predictions.argmax(axis=-1)])
+    return np.asarray(np.square(predictions - targets).sum(axis=-1))
 
 
 def site_scores(plan: FleetPlan, model: CheckedModel, scorers: Ints, wanted: Ints, now: float) -> Floats:
@@ -40,3 +45,36 @@ def site_scores(plan: FleetPlan, model: CheckedModel, scorers: Ints, wanted: Int
         scores.append(test.means(each))
         first += len(stations.sites.names)
     return np.concatenate(scores)[wanted]
+
+
+class SharedRows:
+    """The rows that every sensor is scored on, held once, and shown to a few sensors at a time."""
+
+    def __init__(self, plan: FleetPlan, pool: Stations) -> None:
+        self._plan, self._pool, self._inputs = plan, pool, plan.scaling.inputs(pool.test.inputs)
+
+    def targets(self, now: float) -> Floats:
+        """In the data's units."""
+        test = self._pool.test
+        return truth(self._pool, test.owners, test.inputs, test.targets, now)
+
+    def trivial_score(self, now: float) -> float:
+        """That of the guess that needs no learning."""
+        guesses = np.tile(self._plan.trivial_guess, (len(self._inputs), 1))
+        return float(row_scores(self._pool.classifies, guesses, self.targets(now)).mean())
+
+    def scores(self, model: CheckedModel, sensors: Ints, now: float) -> Floats:
+        """Each of these sensors' score, or NaN where its model has diverged."""
+        targets, scores = self.targets(now) - self._plan.scaling.target_shift, np.zeros(len(sensors))
+        rows_at_once = min(len(targets), _PREDICTIONS_AT_ONCE)
+        for own in _slices(len(sensors), _PREDICTIONS_AT_ONCE // rows_at_once):
+            for rows in _slices(len(targets), rows_at_once):
+                predictions = model.predict_shared(sensors[own], self._inputs[rows])
+                with np.errstate(over="ignore", invalid="ignore"):
+                    sums = row_scores(self._pool.classifies, predictions, targets[rows]).sum(axis=1)
+                scores[own] += np.where(np.abs(predictions).max(axis=(1, 2)) < OVERFLOW, sums, np.nan)
+        return scores / len(targets)
+
+
+def _slices(length: int, step: int) -> Iterator[slice]:
+    return (slice(first, first + step) for first in range(0, length, step))

@@ -17,6 +17,7 @@ REVIVALS = 1_000_000
 UNDER_WAY = 20_000_000  # packets or signals at one moment, on a stepped medium
 QUEUE_PLACES = 200_000_000
 SYNTHETIC_VALUES = 100_000_000
+SHARED_SCORES = 200_000_000  # sensors × the rows that each is scored on
 FEATURES = 10_000
 OPTIMUM_TERMS = 400_000  # rows × outputs, over sensors and directed edges
 OPTIMUM_ENTRIES = 6_000_000  # (basis functions × outputs)², over sensors and directed edges
