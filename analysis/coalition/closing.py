@@ -88,9 +88,12 @@ def _outage(outage: Outage, which: str, duration: float) -> str:
 
 def _policies(run: Run) -> str:
     retrains, unproved = value(run, "retrains"), value(run, "unproved_retrains")
-    if not retrains:
+    given = "start_from" in run.about["coalition"]
+    if not (retrains or given):
         return "No policy was learned."
     line = f"The agent learned {words.count(retrains, 'policy', 'policies')}"
+    if given:
+        line = f"The agent started from an earlier policy and learned {f'{retrains:,}' if retrains else 'no'} more"
     line += f" ({unproved:,} not proved optimal)" if unproved else ""
     line += f", and the last has {words.count(value(run, 'rules'), 'rule')}."
     if math.isnan(value(run, "recovered")):

@@ -44,7 +44,7 @@ def decider_blocks(run: Run) -> "list[Block]":
 
     if not (deciders := run.about.get("deciders")):
         return []
-    prefixes = [own["prefix"] for own in deciders]
+    prefixes, given = [own["prefix"] for own in deciders], "start_from" in run.about["coalition"]
     charts = [
         metric_chart(
             run,
@@ -54,9 +54,10 @@ def decider_blocks(run: Run) -> "list[Block]":
         ),
         metric_chart(
             run,
-            [*(f"{prefix}.version" for prefix in prefixes), "coalition.retrains"],
+            [*(f"{prefix}.version" for prefix in prefixes), *([] if given else ["coalition.retrains"])],
             title="Version held",
-            caption="Of each copy, or 0 with none. The count of retrains is the newest version.",
+            caption="Of each copy, or 0 with none. "
+            + ("Version 1 is the starting policy." if given else "The count of retrains is the newest version."),
         ),
     ]
     needed = ("time", "truth", "answer", "version", "staleness", "fresh_answer")

@@ -18,7 +18,10 @@ _VOTES_BEFORE = 500
 
 @dataclass(frozen=True)
 class Outage:
-    """`requests` are its rows of the table; times are seconds. `vote` is the vote's accuracy just before it."""
+    """`requests` are its rows of the table; times are seconds.
+
+    `vote` is the vote's accuracy just before it; or just after, if no vote came before.
+    """
 
     start: float
     end: float
@@ -26,6 +29,7 @@ class Outage:
     version: int
     age: float  # of the policy at the end, since its dataset was taken
     vote: float
+    voted: str = "before"
 
     @property
     def accuracy(self) -> float:
@@ -74,7 +78,7 @@ class Outage:
             if len(correct) >= ENOUGH and mean(correct) < self.vote - margin:
                 found.append(f"{words.share(mean(correct))} {where}")
         if found:
-            found = [f"accuracy was {words.listed(found)}, against the vote's {words.share(self.vote)} before"]
+            found = [f"accuracy was {words.listed(found)}, against the vote's {words.share(self.vote)} {self.voted}"]
         if len(self.requests) >= ENOUGH and not clearly_beats_guessing(self.requests):
             found.append("it was not clearly better than always giving the commonest label")
         weak = self.recall[(self.recall["size"] >= ENOUGH_OF_A_LABEL) & (self.recall["mean"] < LEAST_RECALL)]
@@ -134,10 +138,15 @@ def find_outages(run: Run, requests: pd.DataFrame) -> list[Outage]:
     """A run's outages, in order of time."""
     times = np.r_[requests["time"], run.about["duration"]]
     taken = run.table("coalition.retrains", "version", "start").groupby("version")["start"].first()
+    if "start_from" in run.about["coalition"]:
+        taken[1] = math.nan
     outages, voted = [], requests[requests["vote"].notna()]
     for rows in outage_rows(requests, run.table("faults", "kind", "start", "end")):
         own, before = requests.iloc[rows], voted[voted["request"] < rows.start].iloc[-_VOTES_BEFORE:]
+        votes, when = (before, "before") if len(before) else (voted.iloc[:_VOTES_BEFORE], "after")
         version = int(own["version"].max())
         age = times[rows.stop] - taken[version] if version else math.nan
-        outages.append(Outage(times[rows.start], times[rows.stop], own, version, age, mean(before["correct_vote"])))
+        outages.append(
+            Outage(times[rows.start], times[rows.stop], own, version, age, mean(votes["correct_vote"]), when)
+        )
     return outages

@@ -25,9 +25,11 @@ def policy_blocks(run: Run) -> list[Block]:
         f"{last['default']}, the commonest vote."
     )
     proof = "They are optimal for" if last["optimal"] else "They are the best found within the work limit, for"
+    origin = f"{proof} the votes on {words.count(last['points'], 'data point')}; no true label went into them."
+    if last["cause"] == "start_from":
+        origin = "The run started from them, and learned no others."
     blocks: list[Block] = [
-        f"These are the rules of version {last['version']}, the last. {proof} the votes on "
-        f"{words.count(last['points'], 'data point')}; no true label went into them. {unsure} "
+        f"These are the rules of version {last['version']}, the last. {origin} {unsure} "
         "To apply them to a table, run: shoal decide FOLDER ROWS.csv"
     ]
     if len(own := rules[rules["version"] == last["version"]]):
@@ -39,6 +41,8 @@ def policy_blocks(run: Run) -> list[Block]:
         blocks.append(Table("Rules", frame, caption, {"Precision": words.share}))
     if about["background"]:
         blocks += ["Rules may use these concepts, from the background knowledge.", Code(about["background"])]
+    if "start_from" in about:
+        blocks.append(Details("Version 1, which the run started from", [Code(about["start_from"])]))
     blocks.append(_retrains(run, retrains, rules))
     if len(learned) > 1:
         versions = learned["version"].tolist()[1:][::-1][:_VERSIONS_COMPARED]
@@ -84,6 +88,8 @@ def _retrains(run: Run, retrains: pd.DataFrame, rules: pd.DataFrame) -> Table:
             "Accuracy": retrains["accuracy"],
         }
     )
+    if "start_from" in run.about["coalition"]:
+        frame.loc[0, ["Points", "Outcome"]] = None, "given"
     times = dict.fromkeys(["Started", "Ended"], lambda seconds: words.time(round(seconds, 1), run.about["duration"]))
     caption = (
         "Changes are rules added (+), dropped (−) and moved (~). The last two columns are measured on the rows that "

@@ -54,7 +54,7 @@ def headlines(run: Run) -> list[Headline]:
             meaning += f" {_guess_scores(worst.guess)}"
             tone: Literal["bad"] | None = "bad" if worst.doubts() else None
             made.append(Headline("Worst outage's accuracy", words.share(worst.accuracy), meaning, tone))
-    policies = words.count(value(run, "retrains"), "policy", "policies")
+    policies = words.count(value(run, "retrains") + ("start_from" in run.about["coalition"]), "policy", "policies")
     return [*made, Headline("Rules", words.number(value(run, "rules")), f"In the last of {policies}.")]
 
 
@@ -118,15 +118,15 @@ def _outage_blocks(run: Run, outages: Sequence[Outage]) -> list[Block]:
             "No rule": outage.share("default"),
             "Conflict": outage.share("conflict"),
             "Policy's age": outage.age,
-            "Vote before": outage.vote,
+            "The vote": outage.vote,
         }
         for outage in outages
     )
-    shares = ["Answered", "Accuracy", "Last quarter", "Accuracy on unseen", "No rule", "Conflict", "Vote before"]
+    shares = ["Answered", "Accuracy", "Last quarter", "Accuracy on unseen", "No rule", "Conflict", "The vote"]
     formats = dict.fromkeys([*shares, "Guessing"], words.share) | dict.fromkeys(["From", "To", "Policy's age"], time)
     caption = (
         "Trusted means: accuracy above that of guessing the outage's commonest label, at 95% confidence; "
-        f"within {100 * limits.BEHIND_VOTE:g} points of the vote's before the outage; within "
+        f"within {100 * limits.BEHIND_VOTE:g} points of the vote's before the outage, or else after it; within "
         f"{100 * limits.FAR_BEHIND_VOTE:g} in its last quarter and on unseen rows, which the policy was not learned "
         f"from; and recall of at least {words.share(limits.LEAST_RECALL)} for each label. An accuracy counts from "
         f"{limits.ENOUGH} requests, and a recall from {limits.ENOUGH_OF_A_LABEL}. The age is at the outage's end."

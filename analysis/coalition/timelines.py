@@ -14,7 +14,12 @@ from analysis.results import Run
 _POINTS = 400
 _BINS = 150
 _MOST_PARTIES = 14
-_CAUSES = {"start": "First policy", "batch": "Retrain: batch", "disagreement": "Retrain: disagreement"}
+_CAUSES = {
+    "start_from": "Starting policy",
+    "start": "First policy",
+    "batch": "Retrain: batch",
+    "disagreement": "Retrain: disagreement",
+}
 _SHOWN = ("accuracy", "accuracy_recent", "policy_accuracy", "vote_accuracy", "ask_only_accuracy", "offline_accuracy")
 _COUNTS = ("requests", "answered", "offline_requests", "offline_answered", "examples")
 
@@ -136,10 +141,11 @@ class Timelines:
 
     def _mark_retrains(self, plot: go.Figure) -> None:
         retrains = self.run.table("coalition.retrains", "end", "cause", "version", "rules", "points", "error")
-        for (cause, name), index in zip(_CAUSES.items(), (2, 0, 1), strict=True):
+        for (cause, name), index in zip(_CAUSES.items(), (2, 2, 0, 1), strict=True):
             if len(own := retrains[(retrains["cause"] == cause) & (retrains["version"] > 0)]):
                 texts = [
-                    f"Version {version}: {words.count(rules, 'rule')} from {words.count(points, 'point')}"
+                    f"Version {version}: {words.count(rules, 'rule')} from "
+                    + (words.count(points, "point") if points else "an earlier run")
                     for version, rules, points in zip(own["version"], own["rules"], own["points"], strict=True)
                 ]
                 add_marks(plot, run_times(self.run, own["end"]), texts, name, index)

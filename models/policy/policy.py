@@ -93,7 +93,7 @@ class Policy:
         """
         from pydantic import TypeAdapter, ValidationError
 
-        file = _find(Path(path), version)
+        file = find_policy(Path(path), version)
         try:
             stored = json.loads(file.read_bytes())
         except (ValueError, RecursionError):
@@ -192,7 +192,8 @@ class Policy:
                 raise ValueError(f"a condition on '{condition.name}' fits no feature or concept")
 
 
-def _find(path: Path, version: int | None) -> Path:
+def find_policy(path: Path, version: int | None = None) -> Path:
+    """The file that `Policy.load` would read."""
     if path.is_file():
         return path
     if not path.is_dir():
@@ -210,10 +211,11 @@ def _find(path: Path, version: int | None) -> Path:
 
 
 def _check_last(result: Path, latest: int) -> None:
-    """A result's summary is written last, and counts its policies."""
+    """The summary is written last, and counts the policies that were learned, but not a starting one."""
     cure = f"Run it again, or ask for version {latest}, the latest that is there."
     try:
         last = json.loads((result / "summary.json").read_bytes())["coalition"]["retrains"]
+        last += "start_from" in json.loads((result / "about.json").read_bytes())["coalition"]
     except (OSError, ValueError, LookupError, TypeError):
         raise ValueError(f"{result} is an unfinished or damaged run, whose last policy is not known. {cure}") from None
     if last != latest:

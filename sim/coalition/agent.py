@@ -8,6 +8,7 @@ import numpy as np
 from models.arrays import Floats
 from models.policy.dataset import UsualVotes
 from models.policy.language import Language
+from models.policy.policy import Policy
 from sim.clock import Phase, Process
 from sim.coalition.cases import Case, Member, Request, Witness
 from sim.coalition.settings import Coalition
@@ -39,6 +40,12 @@ class PolicyAgent:
         world.watch(node, self._stop, self._start)
         self.clock.start(self._serve(requests))
         self.clock.start(self.trainer.retrain())
+
+    def start_from(self, policy: Policy) -> None:
+        """Take over an earlier policy. It counts as one sure vote for each label that it gives, in case of silence."""
+        self.trainer.adopt(policy)
+        for label in sorted({policy.default, *(rule.label for rule in policy.rules)}):
+            self._usual.add(self._label_numbers[label], np.where(np.array(policy.labels) == label, 1.0, -1.0))
 
     def _serve(self, requests: Iterable[Request]) -> Process:
         for request in requests:

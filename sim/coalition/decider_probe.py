@@ -38,11 +38,11 @@ class DeciderProbe:
     ) -> None:
         self._part, self._plan, self._world, self._prefix = part, plan, world, f"deciders.{plan.settings.key}"
         self._truths = [part.population.labels[label] for label in part.population.labels_at(plan.rows, plan.ticks)]
-        self._learned: list[tuple[int, Policy]] = []  # by version, from 1
+        self._learned = [(0, part.first_policy)] if part.first_policy else []  # by version, from 1
         self._counts, self._stalest = Counter[str](), 0.0
         self._rows: list[tuple[object, ...]] = []
         trainer.subscribers.append(lambda policy: self._learned.append((world.clock.now, policy)))
-        self._decider = FieldDecider(plan, part.agent, world, requests, self._decided)
+        self._decider = FieldDecider(plan, part.agent, part.first_policy, world, requests, self._decided)
 
     def totals(self) -> Counter[str]:
         return self._counts.copy()

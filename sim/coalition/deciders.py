@@ -25,7 +25,7 @@ class Publisher:
 
     def __init__(self, node: int, trainer: Trainer, deciders: Iterable[int], world: World) -> None:
         self._node, self._trainer, self._deciders, self._transport = node, trainer, list(deciders), world.transport
-        self._numbers = 0
+        self._numbers = policy_numbers(trainer.policy) if trainer.policy else 0
         trainer.subscribers.append(self._publish)
         world.transport.listen(node, _POLL, self._answer)
 
@@ -46,12 +46,13 @@ class FieldDecider:
         self,
         plan: DeciderPlan,
         agent: int,
+        policy: Policy | None,
         world: World,
         requests: Iterable[Request],
         decided: Callable[[Request, Policy | None], None],
     ) -> None:
         self._node, self._agent, self._world, self._decided = plan.node, agent, world, decided
-        self.policy: Policy | None = None
+        self.policy = policy
         self.lost: tuple[int, int] | None = None  # the version of the last copy that a crash took, and the tick
         world.transport.listen(plan.node, _POLICY, self._take)
         world.watch(plan.node, self._stop, self._start)

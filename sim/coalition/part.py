@@ -9,6 +9,7 @@ from models.arrays import Ints
 from models.draws import uniforms
 from models.policy.conditions import Concept
 from models.policy.language import Language
+from models.policy.policy import Policy
 from sim.clock import seconds, ticks
 from sim.coalition.metrics import coalition_metrics, decider_metrics, trust_metrics
 from sim.coalition.parties import PartyPlan, plan_parties
@@ -16,6 +17,7 @@ from sim.coalition.placing import Places, link_parties
 from sim.coalition.policy_settings import PolicySettings
 from sim.coalition.population import Population
 from sim.coalition.settings import Coalition, Decider, Requests
+from sim.coalition.start_from import starting_policy
 from sim.data.settings import Data
 from sim.network.air_time import Load
 from sim.network.layout import Layout
@@ -56,6 +58,7 @@ class CoalitionPart:
     request_ticks: Ints
     end: int
     deciders: list[DeciderPlan]
+    first_policy: Policy | None  # that it starts from
 
     @classmethod
     def plan(cls, settings: Coalition, data: Data, layout: Layout, places: Places) -> "CoalitionPart":
@@ -92,7 +95,9 @@ class CoalitionPart:
             for decider, node, own in zip(settings.deciders, places.deciders, theirs, strict=True)
         ]
         language = _language(policy, population)
-        return cls(filled, population, language, places.agent, parties, pool, rows, when, layout.end, deciders)
+        with blame("coalition.policy.start_from"):
+            first = starting_policy(policy.start_from, language, policy.abstain) if policy.start_from else None
+        return cls(filled, population, language, places.agent, parties, pool, rows, when, layout.end, deciders, first)
 
     @property
     def beat(self) -> int:

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from sim.coalition.aggregations import Aggregation, Margin
 from sim.coalition.backends import Backend, Embedded
+from sim.coalition.start_from import PolicyFile
 from sim.settings.base import Name, Names, Settings
 from sim.settings.kinds import AnyKind
 from sim.settings.units import Count, Duration, Positive, Share, Whole
@@ -67,6 +68,8 @@ class PolicySettings(Settings):
 
     features: Names = []
     """The columns that rules may read. By default, all that the parties read."""
+    start_from: PolicyFile | None = None
+    """A result folder, or a policy's JSON file. The agent and the deciders hold that policy from the start."""
     aggregation: Annotated[Aggregation, AnyKind()] = Margin.model_construct()
     """How confidences become weighted examples."""
     quorum: Count = 1

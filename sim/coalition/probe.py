@@ -78,6 +78,7 @@ class CoalitionProbe:
     def measure(self, earlier: Counter[str], nodes: dict[str, Floats]) -> dict[str, float]:
         counts, now = self._counts, self.world.clock.now
         policies = [attempt.learned.policy for attempt in self._attempts if attempt.learned]
+        last = policies[-1] if policies else self.part.first_policy
         metrics = {
             **{name: counts[name] for name in ("requests", "answered", "offline_requests", "offline_answered")},
             "accuracy": share(counts, "correct", "requests"),
@@ -91,7 +92,7 @@ class CoalitionProbe:
             "retrains": len(policies),
             "unproved_retrains": sum(not policy.optimal for policy in policies),
             "failed_retrains": sum(bool(attempt.error) for attempt in self._attempts),
-            "rules": len(policies[-1].rules) if policies else 0,
+            "rules": len(last.rules) if last else 0,
         }
         for number, party in enumerate(self.part.parties):
             metrics[f"parties.{party.settings.key}.accuracy"] = share(counts, f"correct {number}", f"replies {number}")
@@ -128,6 +129,8 @@ class CoalitionProbe:
         requests.insert(2, "row", part.request_rows)
         requests.insert(3, "truth", self.truths)
         requests["seen"] = self._first_taught[part.request_rows] < np.array(self._points_behind)[requests["version"]]
+        if part.first_policy:  # it may have been learned from any row
+            requests["seen"] |= requests["version"] == 1
         for name in ("truth", "answer", "vote"):
             requests[name] = labels[requests[name].to_numpy()]
         types = {"request": int, "party": int, "label": int, "confidence": float}
@@ -173,6 +176,7 @@ class CoalitionProbe:
             "drifts": drifts,
             "abstains": settings.policy.abstain,
             "background": settings.policy.background,
+            **({"start_from": str(self.part.first_policy)} if self.part.first_policy else {}),
         }
 
     def _warnings(self, record: Record) -> list[str]:
@@ -197,7 +201,7 @@ class CoalitionProbe:
             warnings.append(
                 f"Most requests had no reply, and {late:,} packets were late. Raise coalition.requests.deadline."
             )
-        if not learned and not failed:
+        if not learned and not failed and not (self.part.first_policy and self._points):
             if self._attempts:
                 why = "the run ended during the first retrain. Shorten coalition.policy.learning_time"
             elif self._points:

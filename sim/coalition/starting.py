@@ -35,11 +35,13 @@ def start_coalition(part: CoalitionPart, world: World) -> list[Probe]:
     members = [Member(plan.settings.name, plan.node, plan.settings.features, plan.labels) for plan in part.parties]
     probe = CoalitionProbe(part, members, world)
     requests = _requests(part.population, part.request_ticks, part.request_rows)
-    trainer = PolicyAgent(part.settings, part.language, part.agent, members, world, requests, probe).trainer
+    agent = PolicyAgent(part.settings, part.language, part.agent, members, world, requests, probe)
+    if part.first_policy:
+        agent.start_from(part.first_policy)
     if part.deciders:
-        Publisher(part.agent, trainer, [decider.node for decider in part.deciders], world)
+        Publisher(part.agent, agent.trainer, [decider.node for decider in part.deciders], world)
     deciders = [
-        DeciderProbe(part, decider, trainer, world, _requests(part.population, decider.ticks, decider.rows))
+        DeciderProbe(part, decider, agent.trainer, world, _requests(part.population, decider.ticks, decider.rows))
         for decider in part.deciders
     ]
     return [probe, *fleets, *deciders]

@@ -34,6 +34,11 @@ class Trainer:
         self._attempt: Retraining | None = None
         self._forget()
 
+    def adopt(self, policy: Policy) -> None:
+        """Serve a policy from an earlier run, as if it had been learned."""
+        self.policy, self._versions = policy, policy.version
+        self.witness.serving(policy)
+
     def add(self, features: Mapping[str, Value], weights: Floats, differs: bool, blind: Sequence[int] = ()) -> None:
         """Take a vote, whether the policy in service differs from it, and the labels that it could not go to."""
         self.dataset.add(features, weights, blind)

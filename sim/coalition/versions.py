@@ -38,7 +38,7 @@ class Versions:
     """Scores policies on the rows that requests are drawn from, which has less chance in it than the requests."""
 
     def __init__(self, part: CoalitionPart, attempts: Sequence[Retraining]) -> None:
-        self.population, self.attempts = part.population, attempts
+        self.population, self.attempts, self.first = part.population, attempts, part.first_policy
         self.rows = self.population.randomness.generator("rows to score policies on").permutation(part.pool)
         self.rows = self.rows[:_ROWS_SCORED]
         self._values = pd.DataFrame({name: column[self.rows] for name, column in self.population.columns.items()})
@@ -46,7 +46,13 @@ class Versions:
 
     def write(self, record: Record) -> None:
         """Add each policy with its task, and the tables of retrains and rules."""
-        retrains, rules, earlier = [], [], None
+        retrains, rules, earlier = [], [], self.first
+        if first := self.first:
+            record.files[f"{FOLDER}/{first.version:03}.json"] = first.to_json().encode()
+            row = {"start": 0.0, "end": 0.0, "cause": "start_from", "points": 0, "error": "", "optimal": False}
+            row |= {"version": first.version, "rules": len(first.rules), "default": first.default}
+            retrains.append(row | {"accuracy": self._accuracy(first, self._under_way(0))})
+            rules += _rule_rows(first)
         for attempt in self.attempts:
             row = {"start": seconds(attempt.start), "cause": attempt.cause, "points": attempt.points, "version": 0}
             row |= {"end": attempt.end and seconds(attempt.end), "error": attempt.error, "optimal": False}
@@ -58,13 +64,7 @@ class Versions:
                 row |= {name: getattr(result, name) for name in ("optimal", "score", "lower_bound", "steps")}
                 row["accuracy"] = self._accuracy(policy, self._under_way(attempt.end))
                 row["changed"] = earlier and float((self._decided(policy) != self._decided(earlier)).mean())
-                for rule in policy.rules:
-                    # Rules of one form differ only in their cut points.
-                    form = [
-                        (each.name, each.test, isinstance(each.value, str) and each.value) for each in rule.conditions
-                    ]
-                    text = policy.describe(rule)
-                    rules.append((policy.version, rule.label, text, repr(form), rule.precision, rule.support))
+                rules += _rule_rows(policy)
                 earlier = policy
             retrains.append(row)
         record.add_rows("coalition.retrains", retrains, _RETRAINS)
@@ -101,3 +101,12 @@ class Versions:
             answers = [number.get(policy.decide(row).label, -1) for row in rows]  # type: ignore[arg-type]
             self._answers[policy.version] = np.array(answers)
         return self._answers[policy.version]
+
+
+def _rule_rows(policy: Policy) -> list[tuple[object, ...]]:
+    rows: list[tuple[object, ...]] = []
+    for rule in policy.rules:
+        # Rules of one form differ only in their cut points.
+        form = [(each.name, each.test, isinstance(each.value, str) and each.value) for each in rule.conditions]
+        rows.append((policy.version, rule.label, policy.describe(rule), repr(form), rule.precision, rule.support))
+    return rows
