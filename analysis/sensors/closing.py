@@ -111,7 +111,14 @@ def default_tolerance(values: Sequence[float]) -> str:
     return f"The tolerance of the constraints, {ends}, is a default chosen by Shoal: `problem.tolerance` sets it."
 
 
+def has_constraints(run: Run, prefix: str) -> bool:
+    """Whether the violation of the constraints was measured."""
+    return f"{prefix}.violation_max" in run.metrics
+
+
 def _constraints(run: Run, prefix: str) -> str:
+    if not has_constraints(run, prefix):
+        return ""
     whole, recent = (run.values[f"{prefix}.violation_{span}"] for span in ("max", "recent"))
     if math.isnan(whole):
         return "No constraint was measured: no sensor took a sample while it had a neighbour."

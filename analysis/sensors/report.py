@@ -8,7 +8,7 @@ import numpy as np
 from analysis import words
 from analysis.page import Block, Chart, Headline, Section, add_level, metric_chart, metric_headline
 from analysis.results import Run
-from analysis.sensors.closing import beats_trivial, final, score_of, trivial, worst_site
+from analysis.sensors.closing import beats_trivial, final, has_constraints, score_of, trivial, worst_site
 from analysis.sensors.profiles import profile_blocks
 
 _WHY_BOTH = (
@@ -16,6 +16,7 @@ _WHY_BOTH = (
     "distance h between the two predictions must on average be within the tolerance γ. That costs accuracy, so losing "
     "packets can improve the score while it breaks the constraints."
 )
+_NO_VIOLATION = "No sensor took a sample while it had a neighbour, so there is no violation."
 
 
 def headlines(run: Run, prefix: str = "sensors") -> list[Headline]:
@@ -49,7 +50,10 @@ def learning_blocks(run: Run, prefix: str) -> list[Block]:
     """The score beside the violation, the gap if it was measured, the model order and the exchanges."""
     whole, recent = f"{prefix}.violation_max", f"{prefix}.violation_recent"
     window = f"Recent means the last {words.time(run.about['window'], run.about['duration'])}."
-    if gap := _falling(run, [f"{prefix}.optimality_gap"], 0, "The optimum"):
+    gap, constrained = _falling(run, [f"{prefix}.optimality_gap"], 0, "The optimum"), has_constraints(run, prefix)
+    if not constrained:
+        beside_score = [gap]
+    elif gap:
         beside_score = [_violation(run, [whole], "", ""), gap, _violation(run, [recent], "", window)]
     else:
         beside_score = [_violation(run, [recent, whole], "Constraint violation", window)]
@@ -62,12 +66,12 @@ def learning_blocks(run: Run, prefix: str) -> list[Block]:
     )
     objective = _falling(run, [f"{prefix}.objective", f"{prefix}.optimum"])
     absent = [
-        *([] if beside_score[0] else ["No sensor took a sample while it had a neighbour, so there is no violation."]),
+        *([_NO_VIOLATION] if constrained and not beside_score[0] else []),
         *([] if order else ["No model order was measured."]),
         *([] if exchanges else ["No sensor queried a neighbour, so there are no exchanges."]),
     ]
     charts = [_score_chart(run, prefix), *beside_score, order, exchanges, objective]
-    opening = " ".join([_WHY_BOTH, *absent] if beside_score[0] else absent)
+    opening = " ".join([_WHY_BOTH, *absent] if constrained and beside_score[0] else absent)
     return [opening, *(chart for chart in charts if chart)]
 
 
@@ -90,6 +94,8 @@ def _score_headline(run: Run, prefix: str) -> Headline:
 
 def _violation_headlines(run: Run, prefix: str) -> list[Headline]:
     whole, recent = f"{prefix}.violation_max", f"{prefix}.violation_recent"
+    if not has_constraints(run, prefix):
+        return []
     if not _known(run, whole):
         return [Headline("Violation", words.UNKNOWN, "No sensor took a sample while it had a neighbour.")]
     edges = run.table(f"{prefix}.edges", "violation")["violation"].dropna()

@@ -43,6 +43,11 @@ def announced(name: str, metrics: Mapping[str, Metric]) -> Metric:
         if not near and "." in name:
             sections = ", ".join(dict.fromkeys(each.split(".")[0] for each in metrics))
             advice = f"Its metrics are under: {sections}. {advice}"
+        if (
+            name.rpartition(".")[2] in ("violation_max", "violation_recent")
+            and f"{name.rpartition('.')[0]}.updates" in metrics
+        ):
+            advice = "The constraints are not measured. Set `measure_constraints: true` beside the learner."
         raise InputError(f"This scenario gives no metric '{name}'. {advice}")
     return metrics[name]
 

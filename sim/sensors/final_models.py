@@ -107,4 +107,13 @@ class FinalModels:
 
 
 def _as_json(saved: dict[str, Any]) -> bytes:
-    return json.dumps(saved, default=np.ndarray.tolist).encode()
+    """A sensor at a time, since the encoder holds a string for each number until it is done."""
+
+    def encoded(value: object) -> bytes:
+        return json.dumps(value, default=np.ndarray.tolist).encode()
+
+    head = encoded(saved | {"sensors": {}}).removesuffix(b"}}")
+    sensors = (
+        b", " * (n > 0) + encoded({name: state})[1:-1] for n, (name, state) in enumerate(saved["sensors"].items())
+    )
+    return b"".join([head, *sensors, b"}}"])

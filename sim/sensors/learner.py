@@ -46,6 +46,8 @@ class Learner(Kind):
     _methods: ClassVar[tuple[str, ...]] = ("create", "create_fleet_model")
     home: ClassVar[str] = "sim.learners"
     default_kind: ClassVar[str | None] = "two_sided"
+    has_constraints: ClassVar[bool] = True
+    """Set it to False if the learner ignores the tolerances. Their violation is then measured only on request."""
 
     def create(self, sensor: "Sensor") -> Model:
         """A fresh model for one sensor, as it starts: for the first time, or after a crash that lost its state."""

@@ -62,6 +62,8 @@ def fleet_metrics(plan: FleetPlan, prefix: str) -> dict[str, Metric]:
             "Exchanges completed, recent", "share", answered.format("the recent window"), "higher"
         ),
     }
+    if not plan.settings.measure_constraints:
+        del metrics["violation_max"], metrics["violation_recent"]
     if plan.settings.on_divergence == "crash":
         meaning = "Those stopped for good because their models diverged."
         metrics["diverged"] = Metric("Sensors diverged", "sensors", meaning, "lower", total=True)

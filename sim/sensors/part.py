@@ -111,6 +111,8 @@ class PlacedSensors:
         settings, layout, nodes = self._settings, self._layout, self._nodes
         neighbours = layout.neighbours(nodes, self._pairs)
         self._check_optimum(sum(map(len, neighbours)))
+        if settings.reference and settings.measure_constraints is None:  # a gap means nothing without the violation
+            settings = settings.model_copy(update={"measure_constraints": True})
         fleet = plan_fleet(("sensors",), settings, self._stations, layout, nodes, neighbours)
         if settings.reference:
             from sim.sensors.optimum import check_solvable

@@ -123,6 +123,8 @@ def plan_fleet(
     calibration = Calibration(tuple(names), stations.classifies, deepcopy(problem), train.read_only())
     learner = _calibrated(settings.learner, calibration, key)
     filled = {"problem": chosen, "learner": learner, "deadline": settings.deadline or settings.period / 2}
+    if settings.measure_constraints is None:
+        filled["measure_constraints"] = bool(learner.has_constraints or settings.problem.tolerance)
     return replace(plan, settings=settings.model_copy(update=filled), default_tolerance=not settings.problem.tolerance)
 
 

@@ -31,10 +31,15 @@ class FleetProbe:
         self._shared = SharedRows(self.plan, pool) if (pool := self.plan.stations.pool) else None
 
     def totals(self) -> Tally:
-        return Tally._make(values.copy() for values in self.fleet.tally)
+        return Tally._make(values.copy() for values in self._tally())
+
+    def _tally(self) -> Tally:
+        """The fleet's, without its edges unless they are measured."""
+        excess, samples, counts = tally = self.fleet.tally
+        return tally if self.plan.settings.measure_constraints else Tally(excess[:0], samples[:0], counts)
 
     def measure(self, earlier: Tally, nodes: dict[str, Floats]) -> dict[str, float]:
-        tally, up, updates = self.fleet.tally, self.fleet.up, self.model.updates()
+        tally, up, updates = self._tally(), self.fleet.up, self.model.updates()
         recent = Tally._make(map(np.subtract, tally, earlier))
         each = {self.score: self._scores(), "model_order": self.model.orders()}
         for name, values in each.items():
@@ -52,12 +57,14 @@ class FleetProbe:
             "exchange_success": _success(tally),
             "exchange_success_recent": _success(recent),
         }
+        if not self.plan.settings.measure_constraints:
+            del metrics["violation_max"], metrics["violation_recent"]
         if self.plan.settings.on_divergence == "crash":
             metrics["diverged"] = sum(tick <= self.fleet.world.clock.now for tick in self._diverged.values())
         return {f"{self.prefix}.{name}": value for name, value in metrics.items()}
 
     def finish(self, record: Record) -> None:
-        stations, problem, tally = self.plan.stations, self.plan.problem, self.fleet.tally
+        stations = self.plan.stations
         self._add_baselines(record)
         record.about[self.prefix] = {
             "count": len(self.plan.nodes),
@@ -75,17 +82,21 @@ class FleetProbe:
         }
         if stations.pool:
             record.about[self.prefix] |= {"shared": True, "test_rows": len(stations.pool.test.weights)}
-        if self.plan.default_tolerance and len(problem.tolerance):
-            record.about[self.prefix]["default_tolerance"] = problem.tolerance[0]
+        if self.plan.settings.measure_constraints:
+            self._add_edges(record)
         self._add_hub(record.about[self.prefix])
         if self._diverged:
             record.about[self.prefix]["diverged"] = {name: seconds(tick) for name, tick in self._diverged.items()}
             warn(self._divergence_warning())
-        nodes = self._nodes
+        FinalModels(self.plan, self.model, seconds(self.fleet.world.clock.now)).add_to(record, self.prefix)
+
+    def _add_edges(self, record: Record) -> None:
+        nodes, problem, tally = self._nodes, self.plan.problem, self.fleet.tally
+        if self.plan.default_tolerance and len(problem.tolerance):
+            record.about[self.prefix]["default_tolerance"] = problem.tolerance[0]
         edges = {"node": nodes[problem.owner], "neighbour": nodes[problem.neighbour], "tolerance": problem.tolerance}
         violation = tally.excess / np.where(tally.samples, tally.samples, np.nan)
         record.add_table(f"{self.prefix}.edges", edges | {"violation": violation})
-        FinalModels(self.plan, self.model, seconds(self.fleet.world.clock.now)).add_to(record, self.prefix)
 
     def _divergence_warning(self) -> str:
         first = sorted(self._diverged, key=self._diverged.__getitem__)[:5]

@@ -55,7 +55,11 @@ class FleetProcess:
         self._roll = Roll(self.up, np.zeros(count, dtype=bool), self.tally, nothing, runaway)
         self._fed, self._block = (
             0,
-            min(_ROUNDS_A_BLOCK, _SAMPLES_A_BLOCK // count + 1, world.end // plan.stream.period + 1),
+            min(
+                _ROUNDS_A_BLOCK,
+                _SAMPLES_A_BLOCK // (count * (plan.inputs // 8 + 1)) + 1,
+                world.end // plan.stream.period + 1,
+            ),
         )
         self._feed()
 

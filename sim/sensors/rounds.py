@@ -92,6 +92,10 @@ class PythonRounds(Rounds):
     def _observe(self, sensors: Ints, inputs: Floats) -> None:
         """The recorder's look at the constraints, and for divergence, just before these sensors take their samples."""
         problem, tally, count = self._problem, self.roll.tally, len(sensors)
+        if not self._mail.plan.settings.measure_constraints:
+            if not (sizes := np.abs(self._model.predict(sensors, inputs))).max() <= self.roll.runaway:
+                raise Runaway(*sensors[~(sizes <= self.roll.runaway).all(axis=1)].tolist())
+            return
         edges, places = problem.edges_of(sensors)
         running = self.roll.up[problem.neighbour[edges]]
         edges, places = edges[running], places[running]

@@ -26,6 +26,9 @@ class FleetSettings(Settings):
     """What is to be learned."""
     learner: Annotated[Learner, AnyKind()] = Field(default_factory=lambda: Learner.parse({}))
     """How."""
+    measure_constraints: bool | None = None
+    """Whether to measure the violation, at a prediction for each link and round. By default, unless the learner
+    says that it has no constraints and `problem.tolerance` is not set."""
     on_divergence: Literal["stop", "crash"] = "stop"
     """When a sensor's model diverges: whether the run stops, or that sensor crashes for good and the rest go on."""
 
