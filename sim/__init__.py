@@ -11,6 +11,8 @@ from sim.settings.version import VERSION
 if TYPE_CHECKING:
     from sim.api import find_break, run, run_study, test
     from sim.coalition.aggregations import Aggregation
+    from sim.custom_metrics.settings import CustomMetric
+    from sim.custom_metrics.snapshot import Snapshot
     from sim.network.movements import Movement
     from sim.network.topologies import Topology
     from sim.sensors.fleet import Fleet
@@ -32,6 +34,8 @@ _HOMES = {
     "run_study": "sim.api",
     "test": "sim.api",
     "Aggregation": "sim.coalition.aggregations",
+    "CustomMetric": "sim.custom_metrics.settings",
+    "Snapshot": "sim.custom_metrics.snapshot",
     "Fault": "sim.world.faults.base",
     "Topology": "sim.network.topologies",
     "Movement": "sim.network.movements",
@@ -52,6 +56,7 @@ _HOMES = {
 __all__ = [
     "Aggregation",
     "Calibration",
+    "CustomMetric",
     "Diverged",
     "Fault",
     "Fleet",
@@ -64,6 +69,7 @@ __all__ = [
     "Sample",
     "Samples",
     "Sensor",
+    "Snapshot",
     "Tolerance",
     "Topology",
     "check_learner",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 from models.draws import Randomness
 from sim.clock import seconds, ticks
 from sim.coalition.placing import place_nodes
+from sim.custom_metrics.settings import custom_metrics
 from sim.data.settings import Data
 from sim.files.collecting import collected_accounts
 from sim.network.air_time import Load, takes_air_time, warn_of_air_time
@@ -97,6 +98,7 @@ def make_plan(scenario: Scenario) -> Plan:
     ) > limits.MEASUREMENTS:
         message = f"{count:,} measurements are past the limit of {limits.MEASUREMENTS:,}. Make this longer."
         raise InputError(message, "record.every")
+    custom = custom_metrics(scenario.metrics, scenario.sensors is not None)
     with collected_warnings() as warnings, collected_accounts() as accounts, blaming_plugins():
         layout = Layout(scenario.network, scenario.duration, Randomness(scenario.seed, scenario.replication))
         parts, sensors = _place_learners(scenario, scenario.data, layout) if scenario.data else ([], None)
@@ -120,7 +122,7 @@ def make_plan(scenario: Scenario) -> Plan:
     recording = Recording.model_construct(every=seconds(interval), window=seconds(window))
     scenario = scenario.model_copy(update={"record": recording} | {part.section: part.settings for part in parts})
     announced = [network_metrics(timetable.medium), *(part.metrics for part in parts)]
-    metrics = {name: metric for own in announced for name, metric in own.items()}
+    metrics = {name: metric for own in [*announced, custom] for name, metric in own.items()}
     scenario = scenario.model_copy(update={"require": plan_requirements(scenario.require, metrics, interval, end)})
     return Plan(scenario, parts, timetable, faults, interval, window, warnings, metrics, accounts, overloaded)
 

@@ -57,6 +57,8 @@ class _Page:
             name = schema["$ref"].rsplit("/", 1)[1]
             title = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.split("__")[-1].removesuffix("Settings")).capitalize()
             return self._link(title, self.definitions[name])
+        if "x-family" in schema and "const" not in schema["anyOf"][0]["properties"]["kind"]:
+            return "a class of yours"
         if "x-family" in schema:
             return self._link(f"Kinds of {schema['x-family'].replace('_', ' ')}", schema)
         if "anyOf" in schema:

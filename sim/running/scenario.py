@@ -8,6 +8,7 @@ from pydantic import ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from sim.coalition.settings import Coalition
+from sim.custom_metrics.settings import CustomMetric
 from sim.data.settings import Data
 from sim.network.settings import Network
 from sim.recording.settings import Recording
@@ -50,6 +51,8 @@ class Scenario(Settings):
     """Plain packets, alone or as load beside the learners."""
     faults: list[Annotated[Fault, AnyKind()]] = []
     """What fails, and when."""
+    metrics: dict[Name, Annotated[CustomMetric, AnyKind()]] = {}
+    """Your own metrics: for each name, a class such as `mine.py:Spread`. Each is recorded as `metrics.NAME`."""
     require: list[Requirement] = []
     """What a run must achieve. `test` gives the verdicts."""
     threats: list[Annotated[Threat, AnyKind()]] = []

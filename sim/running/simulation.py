@@ -3,12 +3,14 @@
 from collections.abc import Callable
 
 from sim.clock import seconds
+from sim.custom_metrics.probe import CustomProbe
 from sim.network.air_time import takes_air_time, warn_of_air_time
 from sim.network.medium.transport import Hindsight, Unforeseen
 from sim.recording.record import Record
 from sim.recording.recorder import Recorder
 from sim.running.plan import Plan
 from sim.sensors.divergence import Crashed
+from sim.sensors.probe import FleetProbe
 from sim.settings.document import to_yaml
 from sim.settings.plugins import blaming_plugins
 from sim.settings.warning import collected_warnings
@@ -60,6 +62,9 @@ def simulate(
 def _attempt(plan: Plan, world: World, measured: Callable[[float, Record], None]) -> tuple[Record, list[str]]:
     with collected_warnings() as warnings, blaming_plugins(lambda: f", at {seconds(world.clock.now):g} s."):
         probes = [probe for part in plan.parts for probe in part.start(world)]
+        fleet = next((each.fleet for each in probes if isinstance(each, FleetProbe) and each.prefix == "sensors"), None)
+        custom = CustomProbe(plan.scenario.metrics, fleet)
+        probes += [custom] if plan.scenario.metrics else []
         recorder: Recorder = Recorder(world, probes, plan.window, lambda share: measured(share, recorder.record))
         world.clock.run(until=recorder.process)
         recorder.record.metrics |= plan.metrics
@@ -69,6 +74,7 @@ def _attempt(plan: Plan, world: World, measured: Callable[[float, Record], None]
         ]
         recorder.record.add_rows("faults", faults, {"kind": "str", "label": "str", "start": "float", "end": "float"})
         record = recorder.finish()
+        custom.derive(record, [seconds(tick) for tick in recorder.ticks])
         if takes_air_time(world.wiring) and not plan.overloaded:
             warn_of_air_time(world.wiring, world.transport.wires.links["bytes_sent"] / seconds(world.end), None)
         return record, warnings

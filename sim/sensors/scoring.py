@@ -66,14 +66,19 @@ class SharedRows:
     def scores(self, model: CheckedModel, sensors: Ints, now: float) -> Floats:
         """Each of these sensors' score, or NaN where its model has diverged."""
         targets, scores = self.targets(now) - self._plan.scaling.target_shift, np.zeros(len(sensors))
-        rows_at_once = min(len(targets), _PREDICTIONS_AT_ONCE)
-        for own in _slices(len(sensors), _PREDICTIONS_AT_ONCE // rows_at_once):
-            for rows in _slices(len(targets), rows_at_once):
-                predictions = model.predict_shared(sensors[own], self._inputs[rows])
-                with np.errstate(over="ignore", invalid="ignore"):
-                    sums = row_scores(self._pool.classifies, predictions, targets[rows]).sum(axis=1)
-                scores[own] += np.where(np.abs(predictions).max(axis=(1, 2)) < OVERFLOW, sums, np.nan)
+        for own, rows, predictions in in_batches(model, sensors, self._inputs):
+            with np.errstate(over="ignore", invalid="ignore"):
+                sums = row_scores(self._pool.classifies, predictions, targets[rows]).sum(axis=1)
+            scores[own] += np.where(np.abs(predictions).max(axis=(1, 2)) < OVERFLOW, sums, np.nan)
         return scores / len(targets)
+
+
+def in_batches(model: CheckedModel, sensors: Ints, inputs: Floats) -> Iterator[tuple[slice, slice, Floats]]:
+    """Some of the sensors, some of the rows, and the predictions of those for these, until each has had every row."""
+    rows_at_once = min(len(inputs), _PREDICTIONS_AT_ONCE) or 1
+    for own in _slices(len(sensors), _PREDICTIONS_AT_ONCE // rows_at_once):
+        for rows in _slices(len(inputs), rows_at_once):
+            yield own, rows, model.predict_shared(sensors[own], inputs[rows])
 
 
 def _slices(length: int, step: int) -> Iterator[slice]:

@@ -17,6 +17,7 @@ from sim.settings.base import Settings, write_path, wrong
 from sim.settings.errors import suggest
 
 _PLUGIN_PREFIX = "shoal_plugin_"
+_OWN_CLASS = "Name a class of yours, as in mine.py:MyClass."
 
 
 class Kind(Settings):
@@ -73,7 +74,8 @@ class Kind(Settings):
             installed = entry_points(group=f"shoal.{cls.family}")
             if name not in installed.names:
                 choices = [*cls.built_in(), *installed.names]
-                raise ValueError(f"'{name}' is not a kind of {cls.family}. {suggest(name, choices)}")
+                advice = suggest(name, choices) if choices else _OWN_CLASS
+                raise ValueError(f"'{name}' is not a kind of {cls.family}. {advice}")
             try:
                 found = installed[name].load()
             except Exception as error:
@@ -99,10 +101,12 @@ class Kind(Settings):
             return value
         settings = cls.expand(value)
         if not isinstance(settings, dict):
-            raise ValueError(f"This should be a {cls.family}, such as {{kind: {next(iter(cls.built_in()))}, ...}}.")
+            example = next(iter(cls.built_in()), "mine.py:MyClass")
+            raise ValueError(f"This should be a {cls.family}, such as {{kind: {example}, ...}}.")
         name = settings.get("kind", cls.default_kind)
         if not isinstance(name, str):
-            raise wrong("kind", f"A {cls.family} needs a kind. Choose from: {', '.join(cls.built_in())}.")
+            choices = f"Choose from: {', '.join(cls.built_in())}." if cls.built_in() else _OWN_CLASS
+            raise wrong("kind", f"A {cls.family} needs a kind. {choices}")
         try:
             chosen, dropped = cls.find(name), {"kind"}
             # Changing only the kind keeps the settings that both kinds have, and drops the old kind's others.

@@ -1,0 +1,1 @@
+"""What a report says of the metrics that a scenario defines."""
