@@ -128,6 +128,11 @@ class Result:
     lower_bound: int
     steps: int
 
+    @property
+    def gap(self) -> float:
+        """The most by which the optimum can be below the score, as a share of the score. It is rounded up."""
+        return -(-10_000 * (self.score - self.lower_bound) // max(1, abs(self.score))) / 10_000
+
 
 class Backend(Protocol):
     """A way to solve tasks."""

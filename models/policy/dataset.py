@@ -31,6 +31,11 @@ class Points(NamedTuple):
     votes: Ints
     recency: Floats
 
+    @property
+    def commonest(self) -> int:
+        """The label that won the most votes."""
+        return int(np.bincount(self.votes, self.recency).argmax())
+
 
 class GlobalDataset:
     """Grows without end, as in the paper, unless it keeps a `window` of points or decays them by `half_life`.

@@ -5,9 +5,12 @@ label can break it, whatever it is called, and both back ends get the same one.
 """
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Ints
 from models.fastlas.task import Example, Task
@@ -18,27 +21,44 @@ from models.policy.language import Language
 
 
 class Encoding:
-    """One task. `conditions` gives the meaning of each literal that its rules may hold."""
+    """One task. `conditions` gives the meaning of each literal, and `offered` lists those that its rules may hold.
+
+    Points on which all literals agree are one *cell*: `cell_of` gives each point's, and `first` a point of each.
+    """
 
     def __init__(self, language: Language, points: Points) -> None:
         self.language = language
         self.conditions: dict[str, Condition] = {}
+        self.offered: list[str] = []
         self._types = [f"class(0..{len(language.labels) - 1})"]
         self._modes: list[str] = []
-        columns = [
+        self._columns = [
             self._category(n, feature, points) if feature.kind == "category" else self._number(n, feature, points)
             for n, feature in enumerate(language.features)
         ]
-        definitions = self._concepts()
-        bias, final_bias = language.scoring()
-        self.task = Task(
+        self._definitions = self._concepts()
+        codes = np.column_stack([codes for codes, _ in self._columns])
+        self._cells, self.first, cell_of = np.unique(codes, axis=0, return_index=True, return_inverse=True)
+        self.cell_of: Ints = cell_of.ravel()
+        self.weights: Ints = np.rint(points.weights * language.scale).astype(np.int64)
+
+    @cached_property
+    def task(self) -> Task:
+        bias, final_bias = self.language.scoring()
+        return Task(
             modeh=["label(const(class))"],
             modeb=self._modes,
-            examples=self._examples(points, columns),
-            background=[*self._types, *definitions],
+            examples=self._examples(),
+            background=[*self._types, *self._definitions],
             bias=bias,
             final_bias=final_bias,
         )
+
+    def by_cell(self, values: NDArray[Any]) -> NDArray[Any]:
+        """The sum over each cell of what is given for each point."""
+        sums = np.zeros((len(self._cells), *values.shape[1:]), dtype=values.dtype)
+        np.add.at(sums, self.cell_of, values)
+        return sums
 
     def legend(self) -> str:
         """Comments for the top of the `.las` file, which say what its names stand for."""
@@ -62,6 +82,7 @@ class Encoding:
         for k, cut in enumerate(cuts):
             self.conditions[f"f{n}_above({k})"] = Condition(feature.name, ">", cut)
             self.conditions[f"f{n}_below({k})"] = Condition(feature.name, "<=", cut)
+            self.offered += [f"f{n}_above({k})", f"f{n}_below({k})"]
         if cuts:
             self._types.append(f"f{n}_cut(0..{len(cuts) - 1})")
             self._modes += [f"f{n}_above(const(f{n}_cut))", f"f{n}_below(const(f{n}_cut))"]
@@ -77,9 +98,11 @@ class Encoding:
         for category, k in code.items():
             self.conditions[f"f{n}_is({k})"] = Condition(feature.name, "is", category)
             self.conditions[f"not f{n}_is({k})"] = Condition(feature.name, "is not", category)
-        self._types += [f"f{n}_value({k})" for k in np.unique(codes).tolist()]
+        present, negated = np.unique(codes).tolist(), self.language.negation and len(code) > 2
+        self.offered += [f"{sign}f{n}_is({k})" for k in present for sign in ("", "not ")[: 1 + negated]]
+        self._types += [f"f{n}_value({k})" for k in present]
         self._modes.append(f"f{n}_is(const(f{n}_value))")
-        if self.language.negation and len(code) > 2:
+        if negated:
             self._modes.append(f"not f{n}_is(const(f{n}_value))")
         return codes, lambda k: [f"f{n}_is({k})"]
 
@@ -92,6 +115,7 @@ class Encoding:
             self.conditions[f"k{k}"] = Condition(concept.name, "holds")
             self.conditions[f"not k{k}"] = Condition(concept.name, "fails")
             self._modes += [f"k{k}", f"not k{k}"]
+            self.offered += [f"k{k}", f"not k{k}"]
         literal = {condition: text for text, condition in self.conditions.items()}
         return [
             f"k{k} :- {', '.join(literal[condition] for condition in case)}" if case else f"k{k}"
@@ -99,15 +123,12 @@ class Encoding:
             for case in concept.cases
         ]
 
-    def _examples(self, points: Points, columns: Sequence[tuple[Ints, Callable[[int], list[str]]]]) -> list[Example]:
+    def _examples(self) -> list[Example]:
         """Equal examples become one with the sum of their weights, which changes no hypothesis's score."""
-        cells, cell_of = np.unique(np.column_stack([codes for codes, _ in columns]), axis=0, return_inverse=True)
-        weights = np.rint(points.weights * self.language.scale).astype(np.int64)
-        sums = np.zeros((len(cells), len(self.language.labels), 2), dtype=np.int64)
-        np.add.at(sums, cell_of.ravel(), np.stack([weights.clip(min=0), (-weights).clip(min=0)], axis=2))
+        sums = self.by_cell(np.stack([self.weights.clip(min=0), (-self.weights).clip(min=0)], axis=2))
         examples = []
-        for cell, by_label in zip(cells.tolist(), sums.tolist(), strict=True):
-            context = [atom for code, (_, atoms) in zip(cell, columns, strict=True) for atom in atoms(code)]
+        for cell, by_label in zip(self._cells.tolist(), sums.tolist(), strict=True):
+            context = [atom for code, (_, atoms) in zip(cell, self._columns, strict=True) for atom in atoms(code)]
             for label, (wanted, unwanted) in enumerate(by_label):
                 if wanted:
                     examples.append(Example([f"label({label})"], [], context, wanted))

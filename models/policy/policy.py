@@ -22,6 +22,8 @@ from models.policy.conditions import (
 
 FORMAT = 1
 FOLDER = "policies"
+# Without this weight against each rule, one that fits a single noisy vote is 100% precise and wins every conflict.
+DOUBT = 2.0
 
 Basis = Literal["rule", "conflict", "default"]
 
@@ -73,6 +75,7 @@ class Policy:
     abstains: bool = False
     version: int = 1
     optimal: bool = True
+    gap: float | None = None  # unless `optimal`, the share of its score by which the optimum may be lower
 
     def __post_init__(self) -> None:
         if strays := {self.default, *(rule.label for rule in self.rules)} - set(self.labels):
@@ -114,7 +117,8 @@ class Policy:
 
     def to_json(self) -> str:
         """The text that `load` reads."""
-        return json.dumps({"format": FORMAT, **asdict(self)}, indent=1, ensure_ascii=False) + "\n"
+        fields = {name: value for name, value in asdict(self).items() if value is not None}
+        return json.dumps({"format": FORMAT, **fields}, indent=1, ensure_ascii=False) + "\n"
 
     @cached_property
     def needs(self) -> tuple[Feature, ...]:

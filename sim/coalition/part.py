@@ -87,7 +87,7 @@ class CoalitionPart:
         with blame("coalition.policy.aggregation"):
             policy.aggregation._check([party.name for party in settings.parties], labels)
         with blame("coalition.policy.backend"):
-            policy.backend._check()
+            policy.check_backend()
         filled = settings.model_copy(update={"policy": policy, "parties": [party.settings for party in parties]})
         rows = _request_rows(population, pool, when, when)
         deciders = [

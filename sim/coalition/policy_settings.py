@@ -10,6 +10,7 @@ from sim.coalition.start_from import PolicyFile
 from sim.settings.base import Name, Names, Settings
 from sim.settings.kinds import AnyKind
 from sim.settings.units import Count, Duration, Positive, Share, Whole
+from sim.settings.warning import warn
 
 
 class Disagreement(Settings):
@@ -84,6 +85,8 @@ class PolicySettings(Settings):
     """How long that takes."""
     backend: Annotated[Backend, AnyKind()] = Embedded.model_construct()
     """Which FastLAS learns it."""
+    max_rules: Annotated[Count, Field(le=1000)] | None = None
+    """The most rules in a policy, not counting the default label. They are then chosen by Shoal's own search."""
     scale: Annotated[Positive, Field(le=10_000)] = 10.0
     """What weights are multiplied by before they are rounded. A larger one buys more rules."""
     cuts: Annotated[Count, Field(le=64)] = 8
@@ -96,3 +99,15 @@ class PolicySettings(Settings):
     """What rules cost."""
     abstain: bool = False
     """Give no answer where no rule fires, or where rules of several labels do."""
+
+    def check_backend(self) -> None:
+        """Before the run, refuse a back end that cannot work, or say that it is not needed."""
+        if self.max_rules is None:
+            self.backend._check()
+        elif not isinstance(self.backend, Embedded):
+            warn("With coalition.policy.max_rules, Shoal's own search learns the rules, so the backend is not used.")
+
+    @property
+    def work_limit(self) -> int | None:
+        """That of the search for short policies."""
+        return (self.backend if isinstance(self.backend, Embedded) else Embedded.model_construct()).work_limit

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from models.arrays import Floats
 from models.fastlas import LearningError, TaskError
 from models.policy.conditions import Value
-from models.policy.dataset import GlobalDataset
+from models.policy.dataset import GlobalDataset, Points
 from models.policy.language import Language
-from models.policy.learning import learn
+from models.policy.learning import Learned, learn, learn_short
 from models.policy.policy import Policy
 from models.policy.triggers import Triggers
 from sim.clock import Clock, Phase, Process, ticks
@@ -79,9 +79,7 @@ class Trainer:
             if attempt.end is not None:
                 continue
             try:
-                attempt.learned = learn(
-                    self.language, points, self._backend, version=self._versions + 1, abstains=self.settings.abstain
-                )
+                attempt.learned = self._learn(points)
             except (LearningError, TaskError) as error:
                 attempt.error = str(error)
             else:
@@ -93,6 +91,12 @@ class Trainer:
             attempt.end, self._attempt = self.clock.now, None
             self._triggers.finish(used)
             yield self.clock.at(self.clock.now + cooldown, Phase.DEADLINE)
+
+    def _learn(self, points: Points) -> Learned:
+        language, settings, version = self.language, self.settings, self._versions + 1
+        if most := settings.max_rules:
+            return learn_short(language, points, most, settings.work_limit, version=version, abstains=settings.abstain)
+        return learn(language, points, self._backend, version=version, abstains=settings.abstain)
 
     def _forget(self) -> None:
         retrain, memory = self.settings.retrain, self.settings.dataset

@@ -51,6 +51,7 @@ def random_policy(seed):
 def random_rows(policy, count, respelt):
     draws = np.random.default_rng(0)
     numbers = [*CUTS, *(math.nextafter(cut, way) for cut in CUTS if cut for way in (-1e9, 1e9)), -3.0, 1e6, -0.0]
+    numbers += {each.value for rule in policy.rules for each in rule.conditions if each.test in (">", "<=")} - {*CUTS}
     columns = {}
     for feature in policy.features:
         words = [*feature.categories, "other", *([" RAIN ", "FOG", "sun", ""] if respelt else [])]
