@@ -32,6 +32,7 @@ from analysis.sensors.report import learning_blocks
 
 _OUTAGES_DETAILED = 8
 _NO_ANSWER = "(no answer)"
+_TRAITS = {"trained": "trained elsewhere", "updates": "retrains", "unreliable": "unreliable"}
 
 
 def headlines(run: Run) -> list[Headline]:
@@ -157,7 +158,8 @@ def _parties(run: Run, requests: pd.DataFrame, replies: pd.DataFrame) -> Table:
         own, fleet = replies[replies["party"] == party["name"]], run.about.get(party["fleet"] or "")
         correct = own["label"] == own["truth"]
         model = f"{words.count(fleet['count'], 'sensor')}, {fleet['learner']}" if fleet else party["model"]
-        traits = [word for word, key in (("retrains", "updates"), ("unreliable", "unreliable")) if party[key]]
+        traits = [word for key, word in _TRAITS.items() if party.get(key)]
+        traits += [f"from {name}" for name in party.get("data", [])[:1]]
         rows.append(
             {
                 "Party": party["name"],

@@ -48,15 +48,14 @@ def plan_party_fleet(
     party: Party,
     population: Population,
     rows: tuple[Ints, Ints],
-    inputs: tuple[Floats, list[str]],
     layout: Layout,
     nodes: list[int],
 ) -> tuple[FleetPlan, Ints]:
     """Plan a fleet, given its own rows and those of the requests. Also returns the rows that it is scored on."""
     assert party.fleet is not None
-    (own, requested), (numbers, names), count = rows, inputs, len(nodes)
+    (own, requested), count = rows, len(nodes)
     labels = population.label_numbers(party.labels)
-    if party.fleet.split_by:
+    if party.fleet.split_by and not party.data:  # its own data come sorted
         own = own[np.argsort(population.sort_keys(party.fleet.split_by)[own], kind="stable")]
     shares = np.array_split(own, count)
     shares = shares[count // 2 :] + shares[: count // 2]
@@ -70,13 +69,15 @@ def plan_party_fleet(
     def as_rows(parts: list[Ints]) -> Rows:
         chosen = np.concatenate(parts)
         targets = (first_labels(chosen)[:, None] == labels).astype(float)
-        return Rows(np.cumsum([0, *map(len, parts)]), numbers[chosen], targets, population.weights[chosen])
+        numbers = population.inputs(party.features, chosen)[0]
+        return Rows(np.cumsum([0, *map(len, parts)]), numbers, targets, population.weights[chosen])
 
     known = requested[np.isin(first_labels(requested), labels)]
     scored = population.randomness.generator("fleet's test rows", party.name).permutation(known)[:_TEST_ROWS]
     units = {name: feature.unit for name, feature in population.features.items() if feature.unit}
     outputs = [population.labels[label] for label in labels]
     train, test = as_rows(shares), as_rows([scored] * count)
+    names = population.inputs(party.features, own[:0])[1]
     stations = Stations(layout.sites(nodes), train, test, names, outputs, True, units, order)
     with blame((*key, "fleet", "topology")):
         neighbours = layout.connect(nodes, party.fleet.topology, party.fleet.link) if count > 1 else [[]]

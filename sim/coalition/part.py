@@ -12,7 +12,7 @@ from models.policy.language import Language
 from models.policy.policy import Policy
 from sim.clock import seconds, ticks
 from sim.coalition.metrics import coalition_metrics, decider_metrics, trust_metrics
-from sim.coalition.parties import PartyPlan, plan_parties
+from sim.coalition.parties import Parties, PartyPlan
 from sim.coalition.placing import Places, link_parties
 from sim.coalition.policy_settings import PolicySettings
 from sim.coalition.population import Population
@@ -69,8 +69,10 @@ class CoalitionPart:
             for number, decider in enumerate(settings.deciders)
         ]
         _check_field_work(settings.deciders, theirs, layout.end)
-        population = Population(data, settings, layout.randomness)
-        parties, pool = plan_parties(settings.parties, population, layout, places.parties)
+        members = Parties(settings, data, layout.randomness)
+        population, pool = members.population, members.pool
+        rows = _request_rows(population, pool, when, when)
+        parties = members.plan(layout, places.parties, rows)
         link_parties(places, layout)
         for drift in settings.drift:
             if ticks(drift.at) >= layout.end:
@@ -89,7 +91,6 @@ class CoalitionPart:
         with blame("coalition.policy.backend"):
             policy.check_backend()
         filled = settings.model_copy(update={"policy": policy, "parties": [party.settings for party in parties]})
-        rows = _request_rows(population, pool, when, when)
         deciders = [
             DeciderPlan(decider, node, _request_rows(population, pool, own, when, decider.name), own)
             for decider, node, own in zip(settings.deciders, places.deciders, theirs, strict=True)

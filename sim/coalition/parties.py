@@ -1,36 +1,50 @@
 """Everything about the parties that is settled before a run starts."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.policy.local import as_numbers
+from models.draws import Randomness
 from sim.clock import ticks
 from sim.coalition.fleets import plan_party_fleet
+from sim.coalition.own.rows import OwnTable
+from sim.coalition.own.trained import OwnModel
 from sim.coalition.population import Population
-from sim.coalition.settings import Party
+from sim.coalition.settings import EXAMPLES, Coalition, Party
+from sim.coalition.sharing import share_out
+from sim.data.settings import Data
 from sim.network.layout import Layout
 from sim.sensors.plan import FleetPlan
 from sim.settings import limits
-from sim.settings.errors import InputError, Key, blame
+from sim.settings.errors import InputError, Key
 from sim.settings.warning import warn
+
+
+class Confidences(NamedTuple):
+    """What a trained model makes of the population's `rows`, which rise."""
+
+    rows: Ints
+    values: Floats
 
 
 @dataclass(frozen=True)
 class PartyPlan:
-    """`rows` are its own, in the population; `inputs` are its features of every row, as numbers."""
+    """`rows` are its own, in the population."""
 
     settings: Party  # with every default filled in
     node: int
     labels: Ints
     rows: Ints
-    inputs: Floats
+    inputs: Callable[[Ints], Floats]  # its features of some rows, as numbers
     categorical: float  # the share of its features that are
     fleet: FleetPlan | None = None
     fleet_test_rows: Ints | None = None
+    trained: Confidences | None = None
 
     def create(self, seed: int = 0) -> Any:
         """A fresh estimator."""
@@ -38,37 +52,58 @@ class PartyPlan:
         return self.settings.model.create(self.settings.parameters, seed, self.categorical)
 
 
-def plan_parties(
-    parties: list[Party], population: Population, layout: Layout, nodes: list[list[int]]
-) -> tuple[list[PartyPlan], Ints]:
-    """Plan each party, and return also the rows that requests come from."""
-    parties = [
-        party.model_copy(
-            update={
-                "features": list(dict.fromkeys(party.features or population.default_features)),
-                "labels": party.labels or population.labels,
-            }
-        )
-        for party in parties
-    ]
-    shares, requested = _share_out(parties, population)
-    plans = []
-    for number, (party, rows) in enumerate(zip(parties, shares, strict=True)):
-        key, features = ("coalition", "parties", number), [population.features[name] for name in party.features]
-        inputs = as_numbers(features, population.columns)
-        categorical = float(np.mean([feature.kind == "category" for feature in features]))
-        plan = PartyPlan(party, nodes[number][0], population.label_numbers(party.labels), rows, inputs[0], categorical)
-        if not len(asked := requested[population.having(party.features)[requested]]):
+class Parties:
+    """Shares out the rows. Those in `pool` are left for requests."""
+
+    def __init__(self, settings: Coalition, data: Data, randomness: Randomness) -> None:
+        self._brought: dict[int, OwnTable | OwnModel] = {}
+        for number, party in enumerate(settings.parties):
+            if party.data or party.trained:
+                key = ("coalition", "parties", number)
+                self._brought[number] = OwnTable(party, key, data) if party.data else OwnModel(party, key)
+        self.population = Population(data, settings, randomness, self._brought)
+        self._parties = []
+        for number, party in enumerate(settings.parties):
+            usual = {"labels": party.labels or self.population.common_labels, "examples": party.examples or EXAMPLES}
+            own = {"features": self.population.reads[number]}
+            self._parties.append(party.model_copy(update=own if number in self._brought else own | usual))
+        sharing = {number: party for number, party in enumerate(self._parties) if number not in self._brought}
+        self._shares, self.pool = share_out(sharing, self.population)
+
+    def plan(self, layout: Layout, nodes: list[list[int]], requests: Ints) -> list[PartyPlan]:
+        """Plan each party, given its nodes and the row of each request."""
+        plans = [self._plan(number, layout, own, requests) for number, own in enumerate(nodes)]
+        _warn_of_lost_votes(plans, self.population, self.pool)
+        return plans
+
+    def _plan(self, number: int, layout: Layout, nodes: list[int], requests: Ints) -> PartyPlan:
+        party, key, population = self._parties[number], ("coalition", "parties", number), self.population
+        having, rows, trained = population.having(party.features), self.pool[:0], None
+        if not len(asked := self.pool[having[self.pool]]):
             raise InputError(f"No request has all the features of '{party.name}'.", (*key, "features"))
+        match own := self._brought.get(number):
+            case OwnModel():
+                asked = np.unique(np.r_[asked[0], requests[having[requests]]])
+                party, confidences = own.answer(party, population, asked)
+                trained = Confidences(asked, confidences)
+            case OwnTable():
+                party, rows = own.join(party, population, self.pool)
+            case _:
+                rows = self._shares[number]
+        categorical = float(np.mean([population.features[name].kind == "category" for name in party.features]))
+        labels, inputs = population.label_numbers(party.labels), partial(_inputs, population, party.features)
+        plan = PartyPlan(party, nodes[0], labels, rows, inputs, categorical, trained=trained)
         if party.fleet:
-            fleet, scored = plan_party_fleet(key, party, population, (rows, asked), inputs, layout, nodes[number])
+            fleet, scored = plan_party_fleet(key, party, population, (rows, asked), layout, nodes)
             filled = party.model_copy(update={"fleet": fleet.settings})
-            plan = replace(plan, settings=filled, fleet=fleet, fleet_test_rows=scored)
-        else:
+            return replace(plan, settings=filled, fleet=fleet, fleet_test_rows=scored)
+        if party.model:
             _check_model(key, plan, population, layout.end)
-        plans.append(plan)
-    _warn_of_lost_votes(plans, population, requested)
-    return plans, requested
+        return plan
+
+
+def _inputs(population: Population, features: list[str], rows: Ints) -> Floats:
+    return population.inputs(features, rows)[0]
 
 
 def _warn_of_lost_votes(plans: list[PartyPlan], population: Population, requested: Ints) -> None:
@@ -91,36 +126,6 @@ def _warn_of_lost_votes(plans: list[PartyPlan], population: Population, requeste
         )
 
 
-def _share_out(parties: list[Party], population: Population) -> tuple[list[Ints], Ints]:
-    """Disjoint rows for each party, and the rows for requests."""
-    every, randomness, test = np.arange(len(population)), population.randomness, population.data.test
-    labels, free = population.labels_at(every, np.zeros_like(every)), every < population.in_source
-    if isinstance(test, float):
-        free &= randomness.generator("request rows").permutation(len(every)) >= max(1, round(test * len(every)))
-    held_out, allowed, shares = ~free, [], {}
-    for number, party in enumerate(parties):
-        with blame(("coalition", "parties", number, "labels")):
-            known = population.label_numbers(party.labels)
-            if len(known) < 2:
-                raise InputError("A party with one label is always sure of it. Give it two or more.")
-        with blame(("coalition", "parties", number, "where")):
-            allowed.append(np.isin(labels, known) & population.meeting(party.where) & population.having(party.features))
-    # The party with the fewest rows to choose from chooses first.
-    for number in sorted(range(len(parties)), key=lambda number: allowed[number].sum()):
-        party = parties[number]
-        order = randomness.generator("party's rows", party.name).permutation(len(every))
-        shares[number] = order[(allowed[number] & free)[order]][: party.examples]
-        if len(shares[number]) < party.examples:
-            message = f"'{party.name}' wants {party.examples:,} rows, and only {len(shares[number]):,} are left for it."
-            raise InputError(f"{message} No two parties share a row.", ("coalition", "parties", number, "examples"))
-        free[shares[number]] = False
-    # A row that is not trusted does not say what its true label is.
-    requested = np.flatnonzero((held_out if test else free) & (population.weights > 0))
-    if not len(requested):
-        raise InputError("No row is left for requests. Give the parties fewer `examples`.", "coalition.parties")
-    return [shares[number] for number in range(len(parties))], requested
-
-
 def _check_model(key: Key, plan: PartyPlan, population: Population, end: int) -> None:
     party, model = plan.settings, plan.settings.model
     assert model is not None
@@ -133,14 +138,13 @@ def _check_model(key: Key, plan: PartyPlan, population: Population, end: int) ->
         message = f"The party would gather {arrivals:,} rows, past the limit of {limits.REQUESTS:,}."
         raise InputError(message, (*key, "updates", "every"))
     # Every row that it might have drawn counts, so that whether a scenario is refused does not depend on the seed.
-    every = np.arange(population.in_source)
-    known = np.isin(population.labels_at(every, np.zeros_like(every)), plan.labels)
-    weights = population.weights[every[known & population.meeting(party.where)[every]]]
+    every = plan.rows if party.data else np.flatnonzero(population.meeting(party.where)[: population.in_source])
+    weights = population.weights[every[np.isin(population.labels_at(every, np.zeros_like(every)), plan.labels)]]
     if (weights < 0).any() and (party.calibrate or not model.takes_negative_weights):
         raise InputError(
             f"{'A calibrated model' if party.calibrate else model.title} cannot honour the negative weights in "
             f"the rows of '{party.name}'. Use `model: kernel`, or leave those rows out with "
-            f"`where: {{{population.data.weight}: {{min: 0}}}}`.",
+            f"`where: {{{(party.data or population.data).weight}: {{min: 0}}}}`.",
             (*key, "model"),
         )
     weighted = not np.isin(weights, (0, 1)).all()

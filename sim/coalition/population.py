@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -11,26 +11,45 @@ from numpy.typing import NDArray
 from models.arrays import Bools, Floats, Ints
 from models.draws import Randomness, uniforms
 from models.policy.conditions import Feature
+from models.policy.local import as_numbers
 from sim.coalition.drifts import Arrivals, Labels
+from sim.coalition.own.names import quoted
 from sim.coalition.settings import Coalition
 from sim.data.settings import Data
+from sim.files.columns import Column
 from sim.files.selection import meets
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, blame, suggest
 from sim.settings.warning import warn
 
 
-class Population:
-    """The rows of `data.source`, and then those of a `data.test` file. Labels go by their index in `labels`."""
+class Belonging(Protocol):
+    """A party's own table or model."""
 
-    def __init__(self, data: Data, settings: Coalition, randomness: Randomness) -> None:
+    columns: dict[str, str]
+
+    def choose(self, available: Mapping[str, str]) -> list[str]:
+        """The party's default features, if it has any, given the name as a feature of each column of the requests."""
+
+
+class Population:
+    """The rows of `data.source`, of a `data.test` file, and then the parties' own. Labels go by their index.
+
+    `reads` has each party's features. Parties go by their number in `brought`.
+    """
+
+    def __init__(
+        self, data: Data, settings: Coalition, randomness: Randomness, brought: Mapping[int, Belonging]
+    ) -> None:
         if data.synthetic or not data.label:
             raise InputError("A coalition needs a table as `source`, and its column of classes here.", "data.label")
         self.data, self.drifts, self.randomness, self.decides = data, settings.drift, randomness, data.label
         named = _named_columns(data, settings)
-        listed = bool(settings.policy.features or data.inputs or all(party.features for party in settings.parties))
+        unlisted = [brought.get(number) for number, party in enumerate(settings.parties) if not party.features]
+        offered = [name for own in unlisted if own for name in own.columns]
+        listed = bool(settings.policy.features or data.inputs or all(own and own.columns for own in unlisted))
         self._tables = [
-            data.read(list(named), test, labels=[data.label, *settings.categorical], only=listed)
+            data.read([*named, *offered], test, labels=[data.label, *settings.categorical], only=listed)
             for test in (False, True)[: 1 + isinstance(data.test, Path)]
         ]
         self.data = data.matched(self._tables[0])
@@ -45,11 +64,14 @@ class Population:
         if not listed and table.indexes:
             table.note(f"'{table.indexes[0]}' only numbers the rows, and is no feature.")
             others.update(table.indexes)
-        self.default_features = (
-            settings.policy.features or self.data.inputs or [name for name in table.columns if name not in others]
-        )
-        names = [name for party in settings.parties for name in party.features or self.default_features]
-        names = list(dict.fromkeys([*settings.policy.features, *names]))
+        spellings = {table.find(name): name for name in [*named, *settings.policy.features]}
+        available = {column: spellings.get(column, column) for column in table.columns if column not in others}
+        default = settings.policy.features or self.data.inputs or list(available)
+        self.reads = [
+            list(dict.fromkeys(party.features or (number in brought and brought[number].choose(available)) or default))
+            for number, party in enumerate(settings.parties)
+        ]
+        names = list(dict.fromkeys([*settings.policy.features, *(name for own in self.reads for name in own)]))
         if not names:
             raise InputError(f"{table.name} has no column but the label to decide from.", "data.source")
         for name in names:
@@ -66,8 +88,8 @@ class Population:
         self.gaps: dict[str, Bools] = {name: frame[name].isna().to_numpy() for name in own if frame[name].hasnans}
         for name, gaps in self.gaps.items():
             if gaps.all():
-                raise InputError(f"No row has a value for '{name}'.", named[name])
-            readers = ", ".join(f"'{party.name}'" for party in settings.parties if name in party.features)
+                raise InputError(f"No row has a value for '{name}'.", named.get(name, "data.source"))
+            readers = quoted(party.name for party, own in zip(settings.parties, self.reads, strict=True) if name in own)
             warn(f"{gaps.sum():,} of {len(gaps):,} rows have no '{name}'. Only its readers go without them: {readers}.")
             frame[name] = frame[name].ffill().bfill()  # never read, but the party's matrix must be whole
 
@@ -84,9 +106,46 @@ class Population:
         if not 2 <= len(self.labels) <= limits.LABELS:
             message = f"A coalition can tell 2 to {limits.LABELS} labels apart, and there are {len(self.labels):,}."
             raise InputError(message, "data.label")
+        self.common_labels = self.labels.copy()  # without those that only parties bring
 
     def __len__(self) -> int:
         return len(self.weights)
+
+    def add_labels(self, labels: Sequence[str], party: str) -> None:
+        """Take in the labels of a party's own data or model."""
+        common, new = self.common_labels, [label for label in labels if label not in self.common_labels]
+        cure = "If that is another name for one of theirs, set the party's `translate.labels`."
+        if len(labels) < 2:
+            raise InputError(
+                f"'{party}' knows only {quoted(labels)}, so it is always sure. Give it two labels or more."
+            )
+        if len(new) == len(labels):
+            raise InputError(f"'{party}' knows {quoted(labels)}, and requests have {quoted(common)}. {cure}")
+        self.labels += [label for label in new if label not in self.labels]
+        if len(self.labels) > limits.LABELS:
+            raise InputError(f"With those of '{party}' there are {len(self.labels):,} labels, past {limits.LABELS}.")
+        if new:
+            warn(f"'{party}' knows {quoted(new)}, which no request has. {cure} {suggest(new[0], common)}")
+
+    def add_rows(self, columns: Mapping[str, Any], labels: Any, weights: Floats, drifting: Sequence[Bools]) -> int:
+        """Add a party's own rows, and return the place of the first. `drifting` marks those that each drift is about.
+
+        The features stay as they are, so that nothing of these rows gets into a policy.
+        """
+        first, count = len(self), len(weights)
+        for name, column in self.columns.items():
+            blank = "" if self.features[name].kind == "category" else np.nan
+            self.columns[name] = np.concatenate([column, columns.get(name, np.full(count, blank))])
+        self.gaps = {name: np.r_[gaps, np.zeros(count, dtype=bool)] for name, gaps in self.gaps.items()}
+        self.weights = np.r_[self.weights, weights]
+        self.times = None if self.times is None else np.r_[self.times, np.arange(count)]
+        self._first_labels = np.r_[self._first_labels, pd.Index(self.labels).get_indexer(labels)]
+        self._chosen = [np.r_[chosen, own] for chosen, own in zip(self._chosen, drifting, strict=True)]
+        return first
+
+    def inputs(self, names: Sequence[str], rows: Ints) -> tuple[Floats, list[str]]:
+        """These features of these rows as numbers, and the names of those columns."""
+        return as_numbers([self.features[name] for name in names], {name: self.columns[name][rows] for name in names})
 
     def label_numbers(self, names: Sequence[str]) -> Ints:
         """The indices of these labels, in rising order."""
@@ -96,8 +155,8 @@ class Population:
         return np.unique([self.labels.index(name) for name in names])
 
     def meeting(self, where: Mapping[str, Any]) -> Bools:
-        """Which rows meet these conditions. To choose none is an error."""
-        chosen = np.ones(len(self), dtype=bool)
+        """Which rows of the scenario's tables meet these conditions. To choose none is an error."""
+        chosen = np.ones(sum(map(len, self._tables)), dtype=bool)
         for name, condition in where.items():
             try:
                 chosen &= np.concatenate([meets(table.column(name), condition) for table in self._tables])
@@ -116,8 +175,7 @@ class Population:
 
     def sort_keys(self, name: str) -> NDArray[Any]:
         """A column of `data.source`, to sort its rows by."""
-        column = self._tables[0].column(name)
-        return np.asarray(column.texts().factorize()[0] if column.kind == "text" else column.numbers())
+        return sort_keys(self._tables[0].column(name))
 
     def labels_at(self, rows: Ints, when: Ints) -> Ints:
         """The true label of each row, if it arrives at its tick."""
@@ -191,6 +249,11 @@ class Population:
             return self.meeting(drift.where)
 
 
+def sort_keys(column: Column) -> NDArray[Any]:
+    """Numbers by which to sort a column's rows."""
+    return np.asarray(column.texts().factorize()[0] if column.kind == "text" else column.numbers())
+
+
 def _named_columns(data: Data, settings: Coalition) -> dict[str, Key]:
     """Each column that the settings name, with the key to blame if it is not there."""
     lists: dict[Key, Sequence[str | None]] = {
@@ -203,8 +266,10 @@ def _named_columns(data: Data, settings: Coalition) -> dict[str, Key]:
     }
     for number, party in enumerate(settings.parties):
         key = ("coalition", "parties", number)
-        lists |= {(*key, "features"): party.features, (*key, "where"): list(party.where)}
-        lists[(*key, "fleet", "split_by")] = [party.fleet.split_by] if party.fleet else []
+        lists[(*key, "features")] = party.features
+        if not party.data:
+            lists[(*key, "where")] = list(party.where)
+            lists[(*key, "fleet", "split_by")] = [party.fleet.split_by] if party.fleet else []
     for number, drift in enumerate(settings.drift):
         lists["coalition", "drift", number, "where"] = list(drift.where)
     named: dict[str, Key] = {}

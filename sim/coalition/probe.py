@@ -155,11 +155,13 @@ class CoalitionProbe:
             {
                 "name": party.name,
                 "key": party.key,
-                "model": party.model.title if party.model else None,
+                "model": model.title if (model := party.model or party.trained) else None,
                 "fleet": f"fleets.{party.key}" if party.fleet else None,
                 **party.model_dump(include={"examples", "features", "labels"}),
                 "unreliable": party.unreliable is not None,
                 "updates": party.updates is not None,
+                "trained": party.trained is not None,
+                "data": [path.name for path in party.data.source] if party.data else [],
             }
             for party in settings.parties
         ]

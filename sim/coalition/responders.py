@@ -45,7 +45,7 @@ class Responder:
         raise NotImplementedError
 
     def _inputs(self, first: int, count: int) -> Floats:
-        return np.asarray(self.plan.inputs[self._request_rows[first : first + count]])
+        return self.plan.inputs(self._request_rows[first : first + count])
 
     def _reply(self, query: Message) -> None:
         number, flaws, now = query.payload[0], self.plan.settings.unreliable, self.world.clock.now
@@ -73,6 +73,15 @@ class Gateway(Responder):
         if not np.isfinite(scores).all():
             raise self.fleet.diverged(0)
         return np.asarray(softmax(scores))
+
+
+class TrainedResponder(Responder):
+    """A party whose model was trained elsewhere, and was asked as the run was planned."""
+
+    def confidences(self, number: int) -> Floats:
+        assert self.plan.trained is not None
+        rows, values = self.plan.trained
+        return np.asarray(values[rows.searchsorted(self._request_rows[number])])
 
 
 class ModelResponder(Responder):

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from sim.coalition.classifiers import ClassifierName
 from sim.coalition.drifts import Drift
+from sim.coalition.own.settings import PartyData, TrainedName, Translation
 from sim.coalition.policy_settings import PolicySettings
 from sim.network.links import Link
 from sim.network.topologies import Topology
@@ -16,6 +17,8 @@ from sim.settings.base import Name, Names, OneOrMore, Settings, wrong
 from sim.settings.kinds import AnyKind
 from sim.settings.span import Spanned
 from sim.settings.units import Count, Distance, Interval, Number, Positive, Share
+
+EXAMPLES = 200  # of a party that has no data of its own
 
 
 class Position(Settings):
@@ -107,6 +110,12 @@ class Party(Settings):
     """What topologies, faults and the report call it."""
     model: ClassifierName | None = None
     """`naive_bayes`, `random_forest`, `logistic`, `mlp`, `kernel`, or a classifier's import path."""
+    trained: TrainedName | None = None
+    """In place of a `model`: a joblib or ONNX file, or `file.py:object`. Loading it runs its code."""
+    data: PartyData | None = None
+    """Its own table. By default, its rows come from the scenario's."""
+    translate: Translation = Translation.model_construct()
+    """Its own names of columns and labels. Its other keys use the coalition's."""
     parameters: dict[str, Any] = {}
     """The classifier's own arguments."""
     calibrate: Annotated[
@@ -118,12 +127,12 @@ class Party(Settings):
     """Scale its numeric features to mean 0 and variance 1, as is the default. False gives them as they stand."""
     fleet: PartyFleet | None = None
     """Sensors that learn together, in place of a `model`."""
-    examples: Count = 200
-    """How many rows it has. No other party has them, and no request is one of them."""
+    examples: Count | None = None
+    """How many rows it has, which are no other party's and no request. By default 200, or all of its own `data`."""
     features: Names = []
-    """The columns that it reads. By default, the policy's; else `data.inputs`; else all."""
+    """The columns that it reads. By default, its own data's or model's; else the policy's; `data.inputs`; or all."""
     labels: Names = []
-    """The labels that it knows. Its rows have only these. By default, all."""
+    """The labels that it knows. Its rows have only these. By default, those of its own data or model; else all."""
     where: dict[str, Any] = {}
     """Which rows it may have, chosen as in `data.where`."""
     updates: Updates | None = None
@@ -135,16 +144,28 @@ class Party(Settings):
 
     @model_validator(mode="after")
     def _learns_one_way(self) -> Self:
-        if bool(self.model) == bool(self.fleet):
-            raise wrong("model", "Give a party either a `model`, such as logistic, or a `fleet`.")
+        if bool(self.model) + bool(self.fleet) + bool(self.trained) != 1:
+            raise wrong("model", "Give a party either a `model`, such as logistic, or a `fleet`, or one `trained`.")
+        for key in ("data", "examples", "where", "parameters", "calibrate", "updates", "scale_inputs"):
+            if self.trained and getattr(self, key) not in (None, {}):
+                raise wrong(key, "A `trained` model is used as it is, and learns from no rows. Remove this key.")
+        if (self.translate.columns or self.translate.labels) and not (self.data or self.trained):
+            raise wrong("translate", "This key is for a party with its own `data`, or a `trained` model.")
         for key in ("parameters", "calibrate", "updates", "scale_inputs"):
             if self.fleet and (getattr(self, key) or (key == "scale_inputs" and self.scale_inputs is False)):
                 raise wrong(key, "This key is for a `model`. A fleet learns all the time, by its own settings.")
-        if self.fleet and self.examples < self.fleet.sensors:
-            raise wrong("examples", f"Each of the {self.fleet.sensors} sensors needs a row. Raise this.")
-        if self.updates and (self.updates.start_with or 0) > self.examples:
-            raise wrong("updates", f"The party cannot start with more than its {self.examples} `examples`.")
+        if not self.data and (shortage := self.shortage()):
+            raise wrong(*shortage)
         return self
+
+    def shortage(self) -> tuple[str, str] | None:
+        """The key and the message, if it has too few rows for its other settings."""
+        examples = self.examples or EXAMPLES
+        if self.fleet and examples < self.fleet.sensors:
+            return "examples", f"Each of the {self.fleet.sensors} sensors needs a row. Raise this."
+        if self.updates and (self.updates.start_with or 0) > examples:
+            return "updates", f"The party cannot start with more than its {examples} `examples`."
+        return None
 
     @property
     def key(self) -> str:

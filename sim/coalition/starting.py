@@ -16,7 +16,7 @@ from sim.coalition.part import CoalitionPart
 from sim.coalition.parties import PartyPlan
 from sim.coalition.population import Population
 from sim.coalition.probe import CoalitionProbe
-from sim.coalition.responders import Examples, Gateway, ModelResponder
+from sim.coalition.responders import Examples, Gateway, ModelResponder, TrainedResponder
 from sim.recording.recorder import Probe
 from sim.sensors.process import FleetProcess
 from sim.world.world import World
@@ -30,6 +30,8 @@ def start_coalition(part: CoalitionPart, world: World) -> list[Probe]:
             fleet = FleetProcess(party.fleet, world)
             Gateway(party, world, fleet, part.request_rows)
             fleets.append(PartyFleetProbe(fleet, party, part.population))
+        elif party.trained:
+            TrainedResponder(party, world, part.request_rows)
         else:
             ModelResponder(party, world, _examples(party, part.population, world.end), part.request_rows)
     members = [Member(plan.settings.name, plan.node, plan.settings.features, plan.labels) for plan in part.parties]
@@ -65,4 +67,4 @@ def _examples(party: PartyPlan, population: Population, end: int) -> Examples:
         rows, when = np.r_[rows, population.draw(party.rows, draws, later)], np.r_[when, later]
     labels = population.labels_at(rows, when)
     known = np.isin(labels, party.labels)
-    return Examples(when[known], party.inputs[rows[known]], labels[known], population.weights[rows[known]])
+    return Examples(when[known], party.inputs(rows[known]), labels[known], population.weights[rows[known]])

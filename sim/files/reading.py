@@ -192,7 +192,7 @@ def read_table(
 
     offered = list(made)
     tables = [read(path) for path in paths]
-    for name in missing if isinstance(missing, Mapping) and purpose == "data" else ():
+    for name in missing if isinstance(missing, Mapping) and purpose.startswith("data") else ():
         if not count_named([name], offered):
             raise InputError(f"The data have no column '{name}'. {suggest(name, offered)}", "data.missing")
     table = combine(tables, conditions, with_matches(columns, offered) if only else ())

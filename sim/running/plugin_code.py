@@ -21,6 +21,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from sim.coalition.classifiers import Classifier
+from sim.coalition.own.settings import Trained
 
 _OURS = ("sim", "models", "analysis")
 _ROOT = Path(__file__).parents[2]
@@ -177,8 +178,8 @@ class PluginCode:
 
 
 def plugins_in(value: object) -> Iterator[object]:
-    """Each group of settings, at any depth, whose class is not Shoal's, and each classifier named by its path."""
-    if isinstance(value, Classifier) and value.imported:
+    """Each group of settings, at any depth, whose class is not Shoal's, and each model named by its path."""
+    if isinstance(value, Classifier | Trained) and value.imported:
         yield value
     elif isinstance(value, BaseModel):
         if not _is_ours(sys.modules.get(type(value).__module__)):
@@ -191,7 +192,7 @@ def plugins_in(value: object) -> Iterator[object]:
 
 def plugin_classes(settings: BaseModel) -> tuple[type, ...]:
     """The classes of a scenario's plug-ins, each once."""
-    classes = (each.imported if isinstance(each, Classifier) else type(each) for each in plugins_in(settings))
+    classes = (each.imported if isinstance(each, Classifier | Trained) else type(each) for each in plugins_in(settings))
     return tuple(dict.fromkeys(filter(None, classes)))
 
 

@@ -22,6 +22,7 @@ _LIBRARIES = (
     "clingo",
     "pysat",
     "cvxpy",
+    "onnxruntime",
 )
 
 

@@ -1,0 +1,1 @@
+"""What a party brings of its own: a table of rows, or a trained model."""
