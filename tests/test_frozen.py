@@ -42,6 +42,12 @@ SHORTENED = {
     },
     "drifting-buoys": {"duration": "6 days"},
     "fallback-requirements": {"duration": "30 min", "require": [], **moved("faults", ("15 min", "25 min"))},
+    "field-mission": {
+        "duration": 400,
+        "coalition.policy.retrain.batch": 400,
+        "coalition.parties.ferry.unreliable.at": 100,
+        **moved("faults", (0, 30), (100, 250), (200,)),
+    },
     "gulf-coalition": {"duration": 500, **moved("faults", (), (100,), (150, 220), (350, 450))},
     "gulf-salinity": {"duration": 200},
     "gulf-temperature": {"duration": 200},

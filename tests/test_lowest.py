@@ -11,7 +11,7 @@ from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
-TOOLS = ("hypothesis", "jsonschema", "pytest")
+TOOLS = ("hypothesis", "jsonschema", "pytest", "skl2onnx")
 
 # Each with the libraries for which it is here.
 SAMPLE = (
@@ -26,10 +26,14 @@ SAMPLE = (
     "tests/sim/running/test_folder.py",  # filelock
     "tests/models/test_compiler.py",  # numba
     "tests/sim/network/medium/test_batteries.py::test_a_full_battery_takes_no_more",  # numba
+    "tests/sim/coalition/test_trained.py::test_a_pickle_of_another_version_is_warned_of",  # joblib
     "tests/test_extras.py",  # threadpoolctl
     "tests/test_frozen.py::test_counts_are_exact_and_the_rest_is_close[gulf-coalition]",  # scikit-learn
 )
-DASK = "tests/sim/studies/test_cluster.py::test_a_script_with_no_main_guard_can_run_a_study"
+SLOW = (
+    "tests/sim/studies/test_cluster.py::test_a_script_with_no_main_guard_can_run_a_study",  # dask
+    "tests/sim/coalition/test_onnx.py",  # onnxruntime
+)
 
 
 def lowest():
@@ -66,7 +70,7 @@ def test_a_sample_passes_on_the_lowest_versions(tmp_path):
     install = (sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", python)
     call(*install, "--only-binary", ":all:", *lowest(), *tools)
     call(*install, "--no-build-isolation", "--no-deps", ROOT)
-    for tier, tests in (("not slow", SAMPLE), ("slow", [DASK])):
+    for tier, tests in (("not slow", SAMPLE), ("slow", SLOW)):
         options = ("--quiet", "--tb=short", "--basetemp", tmp_path / "runs", "-m", tier)
         # Two versions of Numba that share a cache throw out each other's machine code.
         call(python, "-m", "pytest", *options, *tests, NUMBA_CACHE_DIR=str(tmp_path / "cache"))

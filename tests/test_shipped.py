@@ -38,6 +38,16 @@ def test_it_runs_with_no_warning_but_those_that_it_announces(name, tmp_path):
 
 
 @pytest.mark.slow
+def test_the_mission_goes_on_without_the_only_party_that_knows_deep_water():
+    run = record("field-mission", {"coalition.parties.cruise.labels": ["surface", "upper", "middle"]})
+    requests = run.tables["coalition.requests"].query("time > 1500 and truth == 'deep'")
+    assert (requests["answer"] == "deep").mean() > 0.8 > 0 == (requests["vote"] == "deep").mean()
+    assert run.tables["coalition.retrains"]["start"].max() > 1500
+    assert run.summary["coalition.parties.ferry.trust"] < 0.1 < run.summary["coalition.parties.glider.trust"]
+    assert run.summary["deciders.trawler.answered"] == run.summary["deciders.trawler.requests"]
+
+
+@pytest.mark.slow
 def test_a_restart_with_no_memory_can_set_off_divergence_at_a_step_that_is_otherwise_stable():
     from sim import Diverged
 

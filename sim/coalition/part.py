@@ -97,7 +97,7 @@ class CoalitionPart:
         ]
         language = _language(policy, population)
         with blame("coalition.policy.start_from"):
-            first = starting_policy(policy.start_from, language, policy.abstain) if policy.start_from else None
+            first = policy.start_from and starting_policy(policy.start_from, language, policy.abstain, policy.max_rules)
         return cls(filled, population, language, places.agent, parties, pool, rows, when, layout.end, deciders, first)
 
     @property

@@ -30,7 +30,7 @@ PolicyFile = Annotated[
 ]
 
 
-def starting_policy(file: Path, language: "Language", abstains: bool) -> "Policy":
+def starting_policy(file: Path, language: "Language", abstains: bool, max_rules: int | None) -> "Policy":
     """The policy in `file`, as version 1 of a run in this language."""
     from models.policy.policy import Policy
     from sim.files.names import plain
@@ -53,6 +53,8 @@ def starting_policy(file: Path, language: "Language", abstains: bool) -> "Policy
             message = f"This policy reads '{feature.name}', which is not among coalition.policy.features."
             raise InputError(f"{message} {suggest(feature.name, features)}")
         _check_alike(feature, features[feature.name])
+    if max_rules and len(policy.rules) > max_rules:
+        warn(f"The starting policy has {len(policy.rules):,} rules. Only those that are learned keep to `max_rules`.")
     return replace(policy, labels=language.labels, abstains=abstains, version=1)
 
 

@@ -105,7 +105,8 @@ WARM = "(rows['temperature'] > 20)"
         (f"def model(rows): return np.c_[{WARM}, ~{WARM}]", {"labels": ["surface", "deep"]}),
         (f"def model(rows): return np.c_[{WARM}, ~{WARM}]", {"translate": {"labels": {1: "deep", 0: "surface"}}}),
         (
-            f"class model:\n classes_ = ['surface', 'deep']\n def predict_proba(self, rows): return np.c_[{WARM}, ~{WARM}]",
+            "class model:\n classes_ = ['surface', 'deep']\n"
+            f" def predict_proba(self, rows): return np.c_[{WARM}, ~{WARM}]",
             {},
         ),
     ],
@@ -188,7 +189,8 @@ def test_a_file_that_does_not_fit_is_named(saved, model, settings, message):
 def test_a_file_that_cannot_be_loaded_gives_no_traceback(tmp_path, content):
     (tmp_path / "south.joblib").write_bytes(content)
     TABLE.to_csv(tmp_path / "rows.csv")
-    text = "{duration: 9, data: {source: rows.csv, label: zone}, coalition: {parties: [{name: south, trained: south.joblib}]}}"
+    text = "duration: 9\ndata: {source: rows.csv, label: zone}\n"
+    text += "coalition: {parties: [{name: south, trained: south.joblib}]}"
     (tmp_path / "s.yaml").write_text(text)
     result = shoal("check", tmp_path / "s.yaml")
     assert result.status == 2
