@@ -97,7 +97,8 @@ class CoalitionPart:
         ]
         language = _language(policy, population)
         with blame("coalition.policy.start_from"):
-            first = policy.start_from and starting_policy(policy.start_from, language, policy.abstain, policy.max_rules)
+            file = policy.start_from
+            first = starting_policy(file, language, policy.abstain, policy.max_rules) if file else None
         return cls(filled, population, language, places.agent, parties, pool, rows, when, layout.end, deciders, first)
 
     @property

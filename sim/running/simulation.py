@@ -55,6 +55,9 @@ def simulate(
         "accounts": plan.accounts,
     }
     written = scenario.written()
+    if scenario.coalition and scenario.coalition.policy.start_from:
+        # This result may take the place of the one that it started from, so it names its own copy.
+        written["coalition"]["policy"]["start_from"] = "policies/001.json"
     record.files.defer("scenario.yaml", lambda: to_yaml(written).encode())
     return record
 

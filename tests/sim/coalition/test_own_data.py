@@ -1,6 +1,7 @@
 """Parties with tables of their own."""
 
 import json
+import shutil
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import sim
 from sim.running.provenance import fingerprint
 from tests.coalitions import ZONES, coalition, party, requests_of
 from tests.running import plan, record, shoal
+from tests.test_docs import ROOT, blocks
 
 TABLE = pd.read_csv(ZONES)
 OWN, SHARED = TABLE.iloc[::5][["temperature", "salinity", "zone"]], TABLE.drop(TABLE.index[::5])
@@ -174,6 +176,7 @@ def test_mistakes(owning, rows, settings, message):
         plan(owning(rows, **settings))
 
 
+@pytest.mark.slow
 def test_the_stored_scenario_repeats_the_run_and_a_changed_file_is_noticed(owning, tmp_path):
     scenario = owning(OWN.replace({"deep": "abyss"}).assign(cast=7))
     first = sim.run(scenario, out=tmp_path / "first")
@@ -183,3 +186,11 @@ def test_the_stored_scenario_repeats_the_run_and_a_changed_file_is_noticed(ownin
     assert before == fingerprint(plan(scenario).scenario)
     owning(OWN.replace({"deep": "abyss"}).assign(cast=8))
     assert before != fingerprint(plan(scenario).scenario)
+
+
+def test_the_manuals_example(tmp_path):
+    (text,) = [text for _, file, text in blocks(ROOT / "docs/coalitions.md") if file == "own.yaml"]
+    (shutil.copytree(ROOT / "scenarios/data", tmp_path / "data") / "own.yaml").write_text(text)
+    assert plan(tmp_path / "data/own.yaml").warnings == []
+    summary = record(tmp_path / "data/own.yaml", {"duration": 60}).summary
+    assert summary["coalition.parties.survey.accuracy"] > summary["coalition.parties.south.accuracy"] > 0.5

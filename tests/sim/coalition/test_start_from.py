@@ -77,7 +77,7 @@ def test_a_label_of_the_starting_policy_outlasts_a_party_that_is_never_heard(sta
     assert deep["correct"].mean() > 0.6
 
 
-@pytest.mark.parametrize(("duration", "last"), [(20, 1), (70, 3)])
+@pytest.mark.parametrize(("duration", "last"), [(20, 1), pytest.param(70, 3, marks=pytest.mark.slow)])
 def test_the_result_serves_decide_export_and_a_further_run(started, tmp_path, duration, last):
     out = tmp_path / "out"
     sim.run(started(duration=duration), out=out)
@@ -95,12 +95,29 @@ def test_the_result_serves_decide_export_and_a_further_run(started, tmp_path, du
         plan(coalition(policy={"start_from": out}))
 
 
+@pytest.mark.slow
+def test_a_result_that_replaces_the_one_that_it_started_from_can_be_repeated(started, tmp_path):
+    sim.run(started(duration=40), out=tmp_path / "out")
+    second = sim.run(
+        coalition(policy={"start_from": tmp_path / "out"}, duration=40) | {"seed": 2}, out=tmp_path / "out"
+    )
+    assert plan(tmp_path / "out/scenario.yaml").parts[0].first_policy.rules == Policy.load(tmp_path / "out.1").rules
+    assert second.values["coalition.retrains"] == 1
+
+
 def test_a_folder_of_format_1():
     earlier = Policy.load(STORED)
     policy = {"start_from": STORED, "features": [feature.name for feature in earlier.features]}
     requests = requests_of(record(coalition(policy=policy, duration=20)))
     rows = pd.read_csv(ZONES).iloc[requests["row"]].to_dict("records")
     assert requests["answer"].tolist() == [earlier.decide(row).label for row in rows]
+
+
+def test_a_policy_that_only_partly_fits_is_warned_of(started):
+    earlier = replace(EARLIER, labels=EARLIER.labels[1:], rules=EARLIER.rules[:2])
+    labels, rules = plan(started(earlier=earlier, policy={"max_rules": 1})).warnings
+    assert "does not know 'deep'" in labels
+    assert "has 2 rules" in rules
 
 
 def test_a_poor_starting_policy_is_judged_by_the_votes_after_an_outage(started):

@@ -197,7 +197,8 @@ def test_a_file_that_cannot_be_loaded_gives_no_traceback(tmp_path, content):
     assert "The model of 'south' cannot be loaded from south.joblib" in " ".join(result.err.split())
 
 
-@pytest.mark.parametrize("workers", [0, pytest.param(2, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("workers", [0, 2])
 def test_a_study_takes_each_file_to_its_runs_and_notices_a_change(saved, tmp_path, workers):
     def write(limit=20, rows=500, own=300, earlier=40):
         scenario = saved(GaussianNB().fit(TABLE[NUMBERS][:rows], ZONE[:rows]))
