@@ -13,7 +13,7 @@ from types import ModuleType
 
 from analysis.results import Run
 
-_PARTS = ("coalition", "sensors", "custom_metrics")
+_PARTS = ("coalition", "sensors", "custom_metrics", "trace")
 
 
 def part_modules(run: Run, module: str) -> list[ModuleType]:

@@ -51,6 +51,17 @@ def network_counts(made):
     return +Counter({name: value for name, value in names.items() if name not in ("lost", "nodes_up", "energy")})
 
 
+def assert_traced(made, packets):
+    """A record's trace has a reference's packets: each with its time, ends and fate, and any time of delivery."""
+
+    def key(sent, source, target, size, fate, ended):
+        return round(sent), source, target, fate, (size, round(ended)) if fate == "delivered" else None
+
+    table = made.tables["packets"].eval("sent = sent * 1e9\nended = ended * 1e9")
+    ours = table[["sent", "source", "target", "bytes", "fate", "ended"]].itertuples(index=False)
+    assert Counter(key(*row) for row in ours) == Counter(key(*row) for row in packets.values())
+
+
 def shoal(*arguments):
     """Run the command line in this process. Returns `.status`, `.out` and `.err`."""
     out, err = io.StringIO(), io.StringIO()

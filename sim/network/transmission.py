@@ -16,6 +16,7 @@ from models.channel.link import DELIVERED, Fate, Tracks, fate, flight
 from models.channel.steps import NEVER, Steps, seek
 from models.compiled import inlined, inner
 from models.draws import subkey
+from sim.network.tracing import QUERY, REPLY, TraceRows, close_row, open_row
 
 _NODE_DOWN, _STALE, _QUEUE_FULL, _LATE = map(int, (Fate.NODE_DOWN, Fate.STALE, Fate.QUEUE_FULL, Fate.LATE))
 # The ledger has a column for each fate, and then these. IN_FLIGHT is the change in the number under way.
@@ -36,6 +37,7 @@ class Wires(NamedTuple):
     interval: int
     per_tick: float  # 1 / interval
     end: int
+    trace: TraceRows
 
 
 @inlined
@@ -48,7 +50,7 @@ def is_up(wires: Wires, node: int, tick: int) -> bool:
 
 
 @inlined
-def send(wires: Wires, number: int, now: int, size: int, since: int, deadline: int) -> int:
+def send(wires: Wires, number: int, now: int, kind: int, size: int, since: int, deadline: int) -> int:
     """Hand a packet to a link. Returns the tick of its arrival, or NEVER.
 
     It is stale if its receiver goes down after `since`, and late if it arrives after `deadline`.
@@ -58,7 +60,7 @@ def send(wires: Wires, number: int, now: int, size: int, since: int, deadline: i
         settle(wires, number, now)
     link.index = link.index + 1 if link.last_tick == now else 0
     link.last_tick = now
-    return _transmit(wires, link, now, size, link.index, since, deadline)
+    return _transmit(wires, link, now, kind, size, link.index, since, deadline)
 
 
 @inlined
@@ -67,7 +69,7 @@ def ask(wires: Wires, number: int, now: int, deadline: int, query_size: int, rep
 
     `wires.replies` needs room for one entry.
     """
-    arrival = send(wires, number, now, query_size, now, NEVER)
+    arrival = send(wires, number, now, QUERY, query_size, now, NEVER)
     if arrival != NEVER:
         back = wires.links[number].reverse
         if wires.links[back].ticks_per_byte:
@@ -100,22 +102,23 @@ def settle(wires: Wires, number: int, now: int) -> None:
 def _reply(wires: Wires, number: int, now: int, asked: int, deadline: int, size: int) -> None:
     # A reply's index comes from its query, so its draws do not depend on when it is settled.
     link = wires.links[number]
-    if _transmit(wires, link, now, size, -2 - asked, asked, deadline) != NEVER:
+    if _transmit(wires, link, now, REPLY, size, -2 - asked, asked, deadline) != NEVER:
         link.answered = asked
 
 
 @inlined
-def _transmit(wires: Wires, link: Any, now: int, size: int, index: int, since: int, deadline: int) -> int:
+def _transmit(wires: Wires, link: Any, now: int, kind: int, size: int, index: int, since: int, deadline: int) -> int:
     if now >= wires.end:
         return NEVER
     handed = ledger_row(wires, now)
     wires.ledger[handed, SENT] += 1
     link.sent += 1
+    traced = open_row(wires.trace, link.source, link.target, kind, size, now)
     start, airtime, place = now, 0, 0
     if link.ticks_per_byte:
         place = link.ring_start + link.ring_next
         if wires.ring[place] > now:
-            return file_outcome(wires, link, handed, _QUEUE_FULL, now + 1)
+            return file_outcome(wires, link, handed, traced, _QUEUE_FULL, now + 1)
         start, airtime = max(now, link.free_at), int(min(size * link.ticks_per_byte, wires.end) + 0.5)
     stops = _next_stop(wires, link.source, now)
 
@@ -152,15 +155,17 @@ def _transmit(wires: Wires, link: Any, now: int, size: int, index: int, since: i
     if link.ticks_per_byte:
         wires.ring[place] = link.free_at = done
         link.ring_next = link.ring_next + 1 if link.ring_next + 1 < link.ring_size else 0
-    return file_outcome(wires, link, handed, _LATE if outcome == DELIVERED and known > deadline else outcome, known)
+    outcome = _LATE if outcome == DELIVERED and known > deadline else outcome
+    return file_outcome(wires, link, handed, traced, outcome, known)
 
 
 @inlined
-def file_outcome(wires: Wires, link: Any, handed: np.uint64, outcome: int, tick: int) -> int:
+def file_outcome(wires: Wires, link: Any, handed: np.uint64, traced: int, outcome: int, tick: int) -> int:
     """File the outcome, known at `tick`, of a packet that was handed over in the ledger's row `handed`."""
     if tick > wires.end:
         wires.ledger[handed, IN_FLIGHT] += 1
         return NEVER
+    close_row(wires.trace, traced, outcome, tick)
     row = handed
     if tick > (np.int64(handed) + 1) * wires.interval:
         row = ledger_row(wires, tick - 1)

@@ -16,6 +16,7 @@ from sim.clock import Clock, Phase
 from sim.network import transmission
 from sim.network.cuts import Cuts
 from sim.network.routing import NO_LINK, next_links
+from sim.network.tracing import MESSAGE, ROW, Chosen, Tracer
 from sim.network.transmission import SENT, Wires
 
 
@@ -38,7 +39,10 @@ class Transport:
     `stops` has, for each node that ever goes down, the ticks at which it stops and starts in turn.
     """
 
-    def __init__(self, clock: Clock, cuts: Cuts, stops: Mapping[int, Sequence[int]], interval: int) -> None:
+    def __init__(
+        self, clock: Clock, cuts: Cuts, stops: Mapping[int, Sequence[int]], interval: int, traced: Chosen | None = None
+    ) -> None:
+        self.tracer = Tracer(traced) if traced else None
         self.clock, self.wiring = clock, (wiring := cuts.wiring)
         self._header = int(wiring.layout.settings.header)
         self._listeners: dict[tuple[int, str], Callable[[Message], None]] = {}
@@ -61,6 +65,7 @@ class Transport:
                 interval,
                 1 / interval,
                 end,
+                (self.tracer or Tracer(None)).state,
             )
         )
 
@@ -100,7 +105,9 @@ class Transport:
         """Send a packet on each of these links of `source`. Those that arrive together share one event."""
         now, size = self.clock.now, self.size(numbers)
         together: dict[int, list[tuple[int, Message]]] = {}
-        arrivals = self.post(links, numbers)
+        if self.tracer:
+            self.tracer.expect(topic, source, None)
+        arrivals = _send_each(self.box, links, now, MESSAGE, size)
         for node, arrival in zip(self.wiring.target[links].tolist(), arrivals.tolist(), strict=True):
             if arrival != NEVER:
                 message = Message(source, node, topic, payload, size, now, now, NEVER)
@@ -110,7 +117,7 @@ class Transport:
 
     def post(self, links: Ints, numbers: int) -> Ints:
         """Send a packet on each link, and wake nobody. Returns when each arrives, or NEVER."""
-        return _send_each(self.box, links, self.clock.now, self.size(numbers))
+        return _send_each(self.box, links, self.clock.now, ROW, self.size(numbers))
 
     def ask(self, links: Ints, deadline: int, query_numbers: int, reply_numbers: int) -> Ints:
         """Send a query on each link. Returns when each arrives, or NEVER; the caller answers them lazily."""
@@ -161,12 +168,17 @@ class Transport:
         if link == NO_LINK:
             if now < self.wires.end:
                 self.wires.ledger[now // self.wires.interval, [SENT, Fate.NO_ROUTE]] += 1
+                if self.tracer:
+                    self.tracer.expect(message.topic, message.source, destination)
+                    self.tracer.enter(node, destination, message.size, now, Fate.NO_ROUTE)
             return
         receiver = int(self.wiring.target[link])
         since, deadline = (message.since, message.deadline) if receiver == destination else (now, NEVER)
         self._hop(link, receiver, message, since, deadline)
 
     def _hop(self, link: int, receiver: int, message: Message, since: int, deadline: int) -> None:
+        if self.tracer:
+            self.tracer.expect(message.topic, message.source, message.destination)
         arrival = self._send_one(self.box, link, self.clock.now, message.size, since, deadline)
         if arrival != NEVER:
             self._wake(arrival, [(receiver, message)])
@@ -187,14 +199,14 @@ class Transport:
 
 @compiled
 def _send_one(state: Box[Wires], link: int, now: int, size: int, since: int, deadline: int) -> int:
-    return transmission.send(state.value, link, now, size, since, deadline)
+    return transmission.send(state.value, link, now, MESSAGE, size, since, deadline)
 
 
 @compiled
-def _send_each(state: Box[Wires], links: Ints, now: int, size: int) -> Ints:
+def _send_each(state: Box[Wires], links: Ints, now: int, kind: int, size: int) -> Ints:
     wires, arrivals = state.value, np.empty(len(links), dtype=np.int64)
     for n in range(len(links)):
-        arrivals[n] = transmission.send(wires, links[n], now, size, now, NEVER)
+        arrivals[n] = transmission.send(wires, links[n], now, kind, size, now, NEVER)
     return arrivals
 
 

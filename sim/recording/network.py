@@ -11,6 +11,7 @@ from sim.network.medium.plan import MediumPlan
 from sim.network.routing import working_links
 from sim.network.transmission import BYTES, IN_FLIGHT, RETRIES, SENT
 from sim.recording.energy import BATTERY_METRICS, stepped_columns
+from sim.recording.packets import add_packets
 from sim.recording.record import Metric, Record
 from sim.world.world import World
 
@@ -108,6 +109,8 @@ class NetworkProbe:
             record.series[f"network.{name}"] = (times, values.tolist())
             record.summary[f"network.{name}"] = int(values[-1])
         self._add_tables(record)
+        if tracer := self.world.transport.tracer:
+            add_packets(record, tracer, self.wiring.names)
 
     def _nodes_up(self, ticks: Ints) -> Ints:
         outages = [outage for own in self.world.downtime.values() for outage in own]

@@ -13,10 +13,11 @@ from sim.files.collecting import collected_accounts
 from sim.network.air_time import Load, takes_air_time, warn_of_air_time
 from sim.network.cuts import check_changes
 from sim.network.layout import Layout
+from sim.network.tracing import Chosen
 from sim.network.wiring import Wiring
 from sim.recording.network import network_metrics
+from sim.recording.packets import choose_packets
 from sim.recording.record import Metric
-from sim.recording.settings import Recording
 from sim.requirements.planning import plan_requirements
 from sim.running.scenario import Scenario, validate
 from sim.running.threats import check_threats
@@ -79,6 +80,7 @@ class Plan:
     metrics: dict[str, Metric]  # all that the run will give
     accounts: list[dict[str, Any]]  # of the files that were read
     overloaded: bool  # whether a node is known to need more air time than there is
+    traced: Chosen | None = None
 
 
 def plan_document(document: Document) -> Plan:
@@ -110,6 +112,7 @@ def make_plan(scenario: Scenario) -> Plan:
             parts.append(TrafficPart.plan(scenario.traffic, layout, beat))
         with blame("network"):
             timetable = Timetable(Wiring(layout))
+        traced = choose_packets(scenario.record.trace, layout)
         faults = _schedule(scenario.faults, timetable)
         if sensors:
             parts.insert(0, sensors.plan())
@@ -119,12 +122,12 @@ def make_plan(scenario: Scenario) -> Plan:
     beat, end = min(part.beat for part in parts), layout.end
     interval = every or beat * max(1, round(end / beat / _MEASUREMENTS))
     window = ticks(scenario.record.window or 0) or max(beat, end // 10)
-    recording = Recording.model_construct(every=seconds(interval), window=seconds(window))
+    recording = scenario.record.model_copy(update={"every": seconds(interval), "window": seconds(window)})
     scenario = scenario.model_copy(update={"record": recording} | {part.section: part.settings for part in parts})
     announced = [network_metrics(timetable.medium), *(part.metrics for part in parts)]
     metrics = {name: metric for own in [*announced, custom] for name, metric in own.items()}
     scenario = scenario.model_copy(update={"require": plan_requirements(scenario.require, metrics, interval, end)})
-    return Plan(scenario, parts, timetable, faults, interval, window, warnings, metrics, accounts, overloaded)
+    return Plan(scenario, parts, timetable, faults, interval, window, warnings, metrics, accounts, overloaded, traced)
 
 
 def _place_learners(scenario: Scenario, data: Data, layout: Layout) -> tuple[list[Part], PlacedSensors | None]:

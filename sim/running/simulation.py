@@ -34,7 +34,7 @@ def simulate(
     diverged: dict[int, int] = {}
     hindsight: Hindsight = ()
     while True:
-        world = World(plan.timetable, plan.interval, diverged, hindsight)
+        world = World(plan.timetable, plan.interval, diverged, hindsight, plan.traced)
         try:
             record, warnings = _attempt(plan, world, measured)
             break

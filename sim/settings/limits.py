@@ -12,6 +12,7 @@ SCENARIO_BYTES = 2_000_000
 SCENARIO_VALUES = 200_000
 HEARERS = 40_000_000  # pairs of a sender and a node that its signal reaches
 MESSAGES = 2_000_000_000  # of plain traffic
+TRACED_PACKETS = 1_000_000
 WAKINGS = 2_000_000_000
 REVIVALS = 1_000_000
 UNDER_WAY = 20_000_000  # packets or signals at one moment, on a stepped medium

@@ -7,6 +7,7 @@ from models.channel.steps import NEVER
 from sim.clock import Clock, Phase, Process
 from sim.network.medium.state import COMPUTING, SENSING
 from sim.network.medium.transport import Hindsight, SteppedTransport
+from sim.network.tracing import Chosen
 from sim.network.transport import Transport
 from sim.world.lives import Outage
 from sim.world.timetable import Timetable
@@ -27,6 +28,7 @@ class World:
         interval: int,
         diverged: Mapping[int, int] | None = None,
         hindsight: Hindsight = (),
+        traced: Chosen | None = None,
     ) -> None:
         self.wiring, lives, self.diverged = timetable.wiring, timetable.lives, diverged or {}
         self.randomness, self.end, self.medium = self.wiring.layout.randomness, self.wiring.layout.end, timetable.medium
@@ -48,7 +50,7 @@ class World:
                 stops[node] = [tick for outage in outages for tick in (outage.start, outage.end) if tick != NEVER]
                 self.clock.start(self._node_faults(node, outages))
                 self.clock.start(self._membership(node, lives.absences(node)))
-        shared, self.stepped = (self.clock, timetable.cuts, stops, interval), None
+        shared, self.stepped = (self.clock, timetable.cuts, stops, interval, traced), None
         if self.medium.stepped:
             self.stepped = SteppedTransport(*shared, self.medium, self._battery_changed, hindsight)
         self.transport = self.stepped or Transport(*shared)

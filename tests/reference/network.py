@@ -42,6 +42,7 @@ class PacketNetwork:
         self.env, self.timetable, self.wiring = simpy.Environment(), plan.timetable, plan.timetable.wiring
         self.end, self.header = self.wiring.layout.end, int(plan.scenario.network.header)
         self.counts, self.open, self.handed = Counter(), set(), Counter()
+        self.packets = {}  # by number: when it was sent, its two ends, its size, its fate, and when it met that
         self.waiting, self.last_in_line = Counter(), {}
         self.up, self.went_down = defaultdict(lambda: True), defaultdict(lambda: -1)
         self.crash = defaultdict(self.env.event)
@@ -78,6 +79,7 @@ class PacketNetwork:
         self.handed[link, self.now] += reply_to is None
         self.counts["sent"] += 1
         self.open.add(packet := self.counts["sent"])
+        self.note(packet, a, b, self.header + 8 * numbers)
         places = self.wiring.records[link]["ring_size"]
         if places and self.waiting[link] >= places:
             return self.close(packet, "queue_full")
@@ -130,7 +132,11 @@ class PacketNetwork:
                 return self.close(packet, cause) if cause else self.env.process(arrive(arrival))
             start = self.now + int(link["retry_after"])
 
+    def note(self, packet, a, b, size, fate="in_flight"):
+        self.packets[packet] = [self.now, self.wiring.names[a], self.wiring.names[b], size, fate, None]
+
     def close(self, packet, fate):
+        self.packets[packet][4:] = fate, self.now
         self.open.remove(packet)
         self.counts[fate] += 1
 
@@ -182,3 +188,4 @@ class PacketNetwork:
             self.transmit(node, hop, numbers, deliver, since=since)
         elif self.now < self.end:
             self.counts.update(["sent", "no_route"])
+            self.note(self.counts["sent"], node, destination, self.header + 8 * numbers, "no_route")

@@ -158,6 +158,7 @@ class RadioNetwork(PacketNetwork):
             self.handed[link, self.now] += 1
             self.counts["sent"] += 1
             self.open.add(serial := self.counts["sent"])
+            self.note(serial, sender, self.wiring.target[link], size)
             packet = SimpleNamespace(serial=serial, link=link, key=key, got=0, cause=None)
             packet.to, packet.deliver = int(self.wiring.target[link]), deliver or (lambda: self.arrived(born))
             parcel.packets.append(packet)

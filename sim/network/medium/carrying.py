@@ -11,8 +11,9 @@ from sim.network.medium.access import enqueue
 from sim.network.medium.energy import node_at, spend
 from sim.network.medium.lines import hand_to_link, take_back
 from sim.network.medium.packets import close, count_arrival, let_go, link_of, new_packet, packet_at, put_mail
-from sim.network.medium.state import NONE, QUERY, RECEIVE, REPLY, TRAFFIC, Medium
+from sim.network.medium.state import NONE, RECEIVE, Medium
 from sim.network.routing import NO_LINK, find_routes
+from sim.network.tracing import QUERY, REPLY, TRAFFIC, close_row, open_row
 from sim.network.transmission import SENT, ledger_row
 
 _NODE_DOWN, _STALE, _LATE, _NO_ROUTE = map(int, (Fate.NODE_DOWN, Fate.STALE, Fate.LATE, Fate.NO_ROUTE))
@@ -66,6 +67,7 @@ def forward(medium: Medium, node: int, route: int, size: int, born: int) -> None
     if link == NO_LINK:
         wires.ledger[ledger_row(wires, now), SENT] += 1
         wires.ledger[ledger_row(wires, now), _NO_ROUTE] += 1
+        close_row(wires.trace, open_row(wires.trace, node, destination, TRAFFIC, size, now), _NO_ROUTE, now)
         return
     number = new_packet(medium, link, TRAFFIC, size, NEVER, NEVER)
     packet = packet_at(medium, number)

@@ -15,7 +15,8 @@ from sim.network.medium.air import fall, gain_of, reception, rise, travel, unloc
 from sim.network.medium.energy import change_power, node_at
 from sim.network.medium.events import ARRIVE, END, FALL, RISE, schedule
 from sim.network.medium.packets import close, count_arrival, link_of, packet_at
-from sim.network.medium.state import NONE, TRAFFIC, Medium
+from sim.network.medium.state import NONE, Medium
+from sim.network.tracing import TRAFFIC
 from sim.network.transmission import BYTES, RETRIES, ledger_row
 
 _NODE_DOWN, _COLLISION, _CHANNEL_BUSY = map(int, (Fate.NODE_DOWN, Fate.COLLISION, Fate.CHANNEL_BUSY))

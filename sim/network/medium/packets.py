@@ -6,7 +6,8 @@ import numpy as np
 
 from models.compiled import inlined, inner
 from models.draws import subkey
-from sim.network.medium.state import NONE, REPLY, Medium
+from sim.network.medium.state import NONE, Medium
+from sim.network.tracing import REPLY, open_row
 from sim.network.transmission import SENT, file_outcome, ledger_row
 
 
@@ -42,6 +43,7 @@ def new_packet(medium: Medium, link_number: int, kind: int, size: int, since: in
     packet.uses = packet.open = 1
     wires.ledger[ledger_row(wires, now), SENT] += 1
     link.sent += 1
+    packet.traced = open_row(wires.trace, link.source, link.target, kind, size, now)
     return number
 
 
@@ -60,7 +62,7 @@ def close(medium: Medium, packet: Any, outcome: int, tick: int) -> None:
     """File a packet's fate, known at `tick`."""
     wires, packet.open = medium.wires, False
     handed = ledger_row(wires, packet.handed)
-    file_outcome(wires, link_of(medium, packet), handed, outcome, max(tick, packet.handed + 1))
+    file_outcome(wires, link_of(medium, packet), handed, packet.traced, outcome, max(tick, packet.handed + 1))
 
 
 @inlined

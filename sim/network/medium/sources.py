@@ -12,7 +12,8 @@ from sim.network.medium.carrying import forward, hand_over
 from sim.network.medium.energy import node_at
 from sim.network.medium.events import SOURCE, schedule
 from sim.network.medium.packets import new_packet, packet_at
-from sim.network.medium.state import NONE, TRAFFIC, Medium
+from sim.network.medium.state import NONE, Medium
+from sim.network.tracing import TRAFFIC
 
 
 @inner

@@ -9,8 +9,6 @@ from sim.network.radio.figures import Figures
 from sim.network.transmission import Wires
 
 NONE = -1
-# What a packet is for. A MESSAGE wakes Python, and a ROW waits in a mailbox, as does a QUERY once it is answered.
-MESSAGE, ROW, QUERY, REPLY, TRAFFIC = range(5)
 WAKING = 0  # the mailbox of messages
 # What a node spends energy on.
 USES = ("send", "receive", "listen", "sleep", "idle", "sensing", "computing")
@@ -31,6 +29,7 @@ PACKET = _record(
     holds="i4",  # of a parcel: its sender's queue and its frames; on a link, 1 while it is being sent
     got="i4",  # the fragments that its receiver has
     box="i4",  # its mailbox; for traffic that has further to go, its route
+    traced="i4",  # its row in the trace, or 0
     kind="i1",
     cause="i1",  # why it has not got through so far
     attempt="i1",

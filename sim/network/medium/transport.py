@@ -14,7 +14,8 @@ from sim.network.cuts import Cuts
 from sim.network.medium import engine
 from sim.network.medium.building import new_medium, with_room
 from sim.network.medium.plan import MediumPlan
-from sim.network.medium.state import MESSAGE, NONE, QUERY, ROW, WAKING, Medium
+from sim.network.medium.state import NONE, WAKING, Medium
+from sim.network.tracing import MESSAGE, QUERY, ROW, Chosen
 from sim.network.transmission import IN_FLIGHT
 from sim.network.transport import Message, Transport
 from sim.settings.warning import warn
@@ -46,11 +47,12 @@ class SteppedTransport(Transport):
         cuts: Cuts,
         stops: Mapping[int, Sequence[int]],
         interval: int,
+        traced: Chosen | None,
         plan: MediumPlan,
         battery_changed: Callable[[int, bool], None],
         hindsight: Hindsight,
     ) -> None:
-        super().__init__(clock, cuts, stops, interval)
+        super().__init__(clock, cuts, stops, interval, traced)
         super().make_room(int(np.diff(self.wiring.first_link).max()))  # compiled rounds look for it, and use none
         self._battery_changed, self._messages, self._woken = battery_changed, dict[int, Message](), False
         self._step(new_medium(plan, self.wires))
@@ -64,6 +66,8 @@ class SteppedTransport(Transport):
 
     def broadcast(self, source: int, links: Ints, topic: str, payload: object, numbers: int) -> None:
         now, size = self.clock.now, self.size(numbers)
+        if self.tracer:
+            self.tracer.expect(topic, source, None)
         packets = self._hand_over(links, MESSAGE, size, 0, now, NEVER, 0, WAKING, True)
         for packet, node in zip(packets.tolist(), self.wiring.target[links].tolist(), strict=False):
             self._messages[packet] = Message(source, node, topic, payload, size, now, now, NEVER)
@@ -152,6 +156,8 @@ class SteppedTransport(Transport):
         return packets
 
     def _hop(self, link: int, receiver: int, message: Message, since: int, deadline: int) -> None:
+        if self.tracer:
+            self.tracer.expect(message.topic, message.source, message.destination)
         for packet in self._hand_over([link], MESSAGE, message.size, 0, since, deadline, 0, WAKING, False).tolist():
             self._messages[packet] = message
 

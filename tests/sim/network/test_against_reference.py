@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from sim.running.simulation import simulate
 from tests.reference.sensors import KernelSensors, PushSensors
-from tests.running import network_counts, plan, record, small
+from tests.running import assert_traced, network_counts, plan, record, small
 from tests.strategies import scenarios
 
 STEPS = {"step": 0.2, "margin": 0.01, "dual_regularization": 0.5, "parsimony": 0.2}
@@ -20,9 +20,10 @@ def saved_models(result):
 
 
 def assert_kernel_learners_agree(scenario):
-    planned = plan(scenario)
+    planned = plan(scenario, {"record.trace": True})
     result, reference = simulate(planned), KernelSensors(planned)
     assert network_counts(result) == reference.net.run()
+    assert_traced(result, reference.net.packets)
     grid, kernel = np.linspace(0, 1, 9)[:, None], reference.problem.kernel
     for i, model in enumerate(saved_models(result)):
         values = kernel(grid, model["points"]) @ model["weights"] if model.get("points") else 0 * grid
@@ -32,9 +33,10 @@ def assert_kernel_learners_agree(scenario):
 
 
 def assert_push_agrees(scenario):
-    planned = plan(scenario)
+    planned = plan(scenario, {"record.trace": True})
     result, reference = simulate(planned), PushSensors(planned)
     assert network_counts(result) == reference.net.run()
+    assert_traced(result, reference.net.packets)
     assert [model.get("value", [0])[0] for model in saved_models(result)] == list(reference.value.values())
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sim.network.medium.state import USES
 from sim.running.simulation import simulate
 from tests.reference.radio import RadioNetwork
-from tests.running import network_counts, placed, plan
+from tests.running import assert_traced, network_counts, placed, plan
 from tests.strategies import NODES, faults, losses, node, pick, some
 
 # Each is slowed down or spread out until five nodes disturb each other for much of twelve seconds.
@@ -61,9 +61,10 @@ def radio_scenarios(draw):
 
 
 def assert_radios_agree(folder, positions, scenario):
-    planned = plan(placed(folder, positions, scenario))
+    planned = plan(placed(folder, positions, scenario), {"record.trace": True})
     result, reference = simulate(planned), RadioNetwork(planned)
     assert network_counts(result) == reference.run()
+    assert_traced(result, reference.packets)
     traffic, nodes = reference.traffic, result.tables["nodes"]
     assert [result.summary[f"traffic.{name}"] for name in ("offered", "missed")] == [
         traffic["offered"],
