@@ -16,6 +16,7 @@ from sim.running.plan import plan_document
 from sim.running.results import run_plan
 from sim.running.scenario import open_document
 from sim.running.stopping import stoppable
+from sim.settings.debugging import raising_causes
 from sim.settings.document import Document
 from sim.settings.errors import InputError
 from sim.studies.grid import is_study
@@ -36,23 +37,26 @@ def run(
     *,
     out: str | PathLike[str] | None = None,
     report: bool = True,
+    debug: bool = False,
 ) -> Run:
     """Run one scenario: a path, a shipped scenario's name, or a mapping with the keys of a file.
 
     `overrides` maps dotted keys to values, as `--set` does. Nothing is written unless `out` names a result folder,
-    which then gets a report too unless `report` is false. Raises `InputError` or `RunError`.
+    which then gets a report too unless `report` is false. Raises `InputError` or `RunError`. With `debug`, here
+    and below, an exception in your own code is raised as it is, or printed where it only fails one of many runs.
     """
-    document = _document(scenario, overrides)
-    if is_study(document):
-        raise InputError("This scenario has a sweep. Use sim.run_study, or override it with {'sweep': None}.")
-    plan = plan_document(document)
-    if out is None:
-        return Run(run_plan(plan))
-    with claimed(Path(out)) as folder:
-        folder.put(run_plan(plan))
-        if report:
-            folder.report(page_of([folder.path]))
-        return Run.load(out)
+    with raising_causes(debug):
+        document = _document(scenario, overrides)
+        if is_study(document):
+            raise InputError("This scenario has a sweep. Use sim.run_study, or override it with {'sweep': None}.")
+        plan = plan_document(document)
+        if out is None:
+            return Run(run_plan(plan))
+        with claimed(Path(out)) as folder:
+            folder.put(run_plan(plan))
+            if report:
+                folder.report(page_of([folder.path]))
+            return Run.load(out)
 
 
 @stoppable()
@@ -64,19 +68,21 @@ def run_study(
     workers: int | None = 0,
     scheduler: str | None = None,
     report: bool = True,
+    debug: bool = False,
 ) -> Study:
     """Run a scenario that has a `sweep` into the folder `out`, skipping the runs that it already holds.
 
     By default runs stay in this process. `workers` starts local processes: with None, one for each core.
     """
-    document = _document(scenario, overrides)
-    if not is_study(document):
-        raise InputError("This scenario has no sweep. Use sim.run.")
-    with claimed(Path(out)) as folder:
-        run_document(document, folder, workers=None if scheduler else workers, scheduler=scheduler)
-        if report:
-            folder.report(page_of([folder.path]))
-        return Study.load(out)
+    with raising_causes(debug):
+        document = _document(scenario, overrides)
+        if not is_study(document):
+            raise InputError("This scenario has no sweep. Use sim.run.")
+        with claimed(Path(out)) as folder:
+            run_document(document, folder, workers=None if scheduler else workers, scheduler=scheduler)
+            if report:
+                folder.report(page_of([folder.path]))
+            return Study.load(out)
 
 
 @stoppable()
@@ -86,15 +92,19 @@ def test(
     *,
     workers: int | None = 0,
     scheduler: str | None = None,
+    debug: bool = False,
 ) -> "Rulings":
     """Judge a scenario or a study by its requirements. The result is true only if all are met: `assert` it.
 
     Nothing is written. Raises `InputError` before any run, if the scenario is wrong or requires nothing.
     """
-    from sim.verdicts.testing import Rulings, rule_on
+    with raising_causes(debug):
+        from sim.verdicts.testing import Rulings, rule_on
 
-    [rulings] = rule_on([_document(scenario, overrides)], Workers(None if scheduler else workers, scheduler), Voice())
-    return Rulings(rulings)
+        [rulings] = rule_on(
+            [_document(scenario, overrides)], Workers(None if scheduler else workers, scheduler), Voice()
+        )
+        return Rulings(rulings)
 
 
 vars(test)["__test__"] = False  # or pytest would collect it from a file that imports it
@@ -111,20 +121,22 @@ def find_break(
     workers: int | None = 0,
     scheduler: str | None = None,
     report: bool = True,
+    debug: bool = False,
 ) -> Break:
     """Search the scenario's threats for the smallest faults that break a requirement. The result is true if any do.
 
     Results are written, and a stopped search goes on, only with `out`. `seed` seeds the search alone.
     """
-    from sim.verdicts.breaking import Search
+    with raising_causes(debug):
+        from sim.verdicts.breaking import Search
 
-    search = Search(_document(scenario, overrides), runs, seed)
-    place = Workers(None if scheduler else workers, scheduler)
-    with nullcontext(out) if out else TemporaryDirectory(prefix="shoal-") as path, claimed(Path(path)) as folder:
-        search.run(folder, place, Voice())
-        if out and report:
-            folder.report(page_of([folder.path]))
-        return Break(folder.path)
+        search = Search(_document(scenario, overrides), runs, seed)
+        place = Workers(None if scheduler else workers, scheduler)
+        with nullcontext(out) if out else TemporaryDirectory(prefix="shoal-") as path, claimed(Path(path)) as folder:
+            search.run(folder, place, Voice())
+            if out and report:
+                folder.report(page_of([folder.path]))
+            return Break(folder.path)
 
 
 def _document(scenario: Source, overrides: Mapping[str, Any] | None) -> Document:

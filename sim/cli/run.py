@@ -11,6 +11,7 @@ import typer
 from sim.cli.accounts import print_accounts
 from sim.cli.progress import progress_bar
 from sim.cli.report import announce
+from sim.settings.debugging import printing_stacks
 from sim.settings.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,6 +22,14 @@ Overrides = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Replace a dotted key's value with this YAML. Repeatable."),
 ]
+Debug = Annotated[
+    bool, typer.Option("--debug", help="Show the full stack of an error. By default, runs then stay in this process.")
+]
+
+
+def workers_for(debug: bool, workers: int | None, scheduler: str | None) -> int | None:
+    """A breakpoint works only in this process."""
+    return 0 if debug and workers is None and scheduler is None else workers
 
 
 def run(
@@ -35,23 +44,26 @@ def run(
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run a study on the Dask cluster at this address.")
     ] = None,
+    debug: Debug = False,
 ) -> None:
     """Run a scenario or a study, and write its results and report."""
-    if no_report and open_report:
-        raise InputError("--open needs a report. Leave out --open or --no-report.")
-    document = read_scenario(scenario, overrides)
+    workers = workers_for(debug, workers, scheduler)
+    with printing_stacks(debug):
+        if no_report and open_report:
+            raise InputError("--open needs a report. Leave out --open or --no-report.")
+        document = read_scenario(scenario, overrides)
 
-    from sim.studies.grid import is_study
+        from sim.studies.grid import is_study
 
-    folder = out or default_folder(document)
-    if is_study(document):
-        from sim.cli import study
+        folder = out or default_folder(document)
+        if is_study(document):
+            from sim.cli import study
 
-        study.run(document, folder, workers, scheduler, not no_report, open_report)
-        return
-    if scheduler:
-        print("This scenario has no sweep, so its one run stays on this machine.", file=sys.stderr)
-    _run_once(document, folder, not no_report, open_report)
+            study.run(document, folder, workers, scheduler, not no_report, open_report)
+            return
+        if scheduler:
+            print("This scenario has no sweep, so its one run stays on this machine.", file=sys.stderr)
+        _run_once(document, folder, not no_report, open_report)
 
 
 def default_folder(document: "Document", suffix: str = "") -> Path:
@@ -82,27 +94,30 @@ def _run_once(document: "Document", folder: Path, report: bool, open_report: boo
         announce(page, open_report)
 
 
-def check(scenario: Source, overrides: Overrides = None) -> None:
+def check(scenario: Source, overrides: Overrides = None, debug: Debug = False) -> None:
     """Check a scenario or a study, with its data, and say what it would run."""
-    document = read_scenario(scenario, overrides)
+    with printing_stacks(debug):
+        document = read_scenario(scenario, overrides)
 
-    from sim.running.plan import plan_document
-    from sim.studies.grid import is_study
+        from sim.running.plan import plan_document
+        from sim.studies.grid import is_study
 
-    if is_study(document):
-        from sim.cli import study
+        if is_study(document):
+            from sim.cli import study
 
-        study.check(document)
-        return
-    plan = plan_document(document)
-    wiring = plan.timetable.wiring
-    print(f"{plan.scenario.name} is ready: 1 run of {plan.scenario.duration:g} simulated seconds.")
-    print(f"{len(wiring.names):,} nodes, {len(wiring.source):,} directed links, {len(plan.scenario.faults)} faults.")
-    for part in plan.parts:
-        print(part.describe())
-    if plan.timetable.medium.radio:
-        print(plan.timetable.medium.radio.describe())
-    print_accounts(plan.accounts)
+            study.check(document)
+            return
+        plan = plan_document(document)
+        wiring = plan.timetable.wiring
+        print(f"{plan.scenario.name} is ready: 1 run of {plan.scenario.duration:g} simulated seconds.")
+        print(
+            f"{len(wiring.names):,} nodes, {len(wiring.source):,} directed links, {len(plan.scenario.faults)} faults."
+        )
+        for part in plan.parts:
+            print(part.describe())
+        if plan.timetable.medium.radio:
+            print(plan.timetable.medium.radio.describe())
+        print_accounts(plan.accounts)
 
 
 def list_scenarios() -> None:

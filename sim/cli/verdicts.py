@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 
 from sim.cli.report import announce
-from sim.cli.run import Overrides, Source, default_folder, read_scenario
+from sim.cli.run import Debug, Overrides, Source, default_folder, read_scenario, workers_for
+from sim.settings.debugging import printing_stacks
 from sim.settings.errors import InputError
 
 Processes = Annotated[
@@ -22,27 +23,30 @@ def test(
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write the verdicts as JUnit XML.")] = None,
     workers: Processes = None,
     scheduler: Scheduler = None,
+    debug: Debug = False,
 ) -> None:
     """Judge scenarios and studies by their requirements. Exits with 1 unless all are met."""
-    if junit:
-        _make_way(junit)
-    documents = [read_scenario(scenario, overrides) for scenario in scenarios]
+    workers = workers_for(debug, workers, scheduler)
+    with printing_stacks(debug):
+        if junit:
+            _make_way(junit)
+        documents = [read_scenario(scenario, overrides) for scenario in scenarios]
 
-    from analysis import words
-    from analysis.writing import write_whole
-    from sim.cli.study import Terminal
-    from sim.studies.workers import Workers
-    from sim.verdicts.junit import junit as as_junit
-    from sim.verdicts.testing import rule_on
+        from analysis import words
+        from analysis.writing import write_whole
+        from sim.cli.study import Terminal
+        from sim.studies.workers import Workers
+        from sim.verdicts.junit import junit as as_junit
+        from sim.verdicts.testing import rule_on
 
-    with Terminal() as voice:
-        suites = list(rule_on(documents, Workers(workers, scheduler), voice))
-    rulings = [ruling for suite in suites for ruling in suite]
-    passed = sum(ruling.outcome == "pass" for ruling in rulings)
-    if junit:
-        write_whole(junit, as_junit(suites))
-    print(*rulings, f"{passed:,} of {words.count(len(rulings), 'requirement')} passed.", sep="\n")
-    raise typer.Exit(0 if passed == len(rulings) else 1)
+        with Terminal() as voice:
+            suites = list(rule_on(documents, Workers(workers, scheduler), voice))
+        rulings = [ruling for suite in suites for ruling in suite]
+        passed = sum(ruling.outcome == "pass" for ruling in rulings)
+        if junit:
+            write_whole(junit, as_junit(suites))
+        print(*rulings, f"{passed:,} of {words.count(len(rulings), 'requirement')} passed.", sep="\n")
+        raise typer.Exit(0 if passed == len(rulings) else 1)
 
 
 def _make_way(junit: Path) -> None:
@@ -66,27 +70,30 @@ def break_(
     workers: Processes = None,
     scheduler: Scheduler = None,
     open_report: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
+    debug: Debug = False,
 ) -> None:
     """Search the scenario's threats for the smallest faults that break a requirement. Exits with 1 if it finds any."""
-    document = read_scenario(scenario, overrides)
+    workers = workers_for(debug, workers, scheduler)
+    with printing_stacks(debug):
+        document = read_scenario(scenario, overrides)
 
-    from analysis.breaks import COUNTEREXAMPLE, Break
-    from analysis.report import page_of
-    from sim.cli.study import Terminal
-    from sim.running.folder import claimed
-    from sim.studies.workers import Workers
-    from sim.verdicts.breaking import Search
+        from analysis.breaks import COUNTEREXAMPLE, Break
+        from analysis.report import page_of
+        from sim.cli.study import Terminal
+        from sim.running.folder import claimed
+        from sim.studies.workers import Workers
+        from sim.verdicts.breaking import Search
 
-    search, place = Search(document, runs, seed), Workers(workers, scheduler)
-    with claimed(folder := out or default_folder(document, "-break")) as destination:
-        try:
-            with Terminal() as voice:
-                search.run(destination, place, voice)
-        except KeyboardInterrupt:
-            print("Stopped. Finished runs are kept: the same command goes on from here.", file=sys.stderr)
-            raise
-        found = Break(folder)
-        print(found, f"Counterexample: {folder / COUNTEREXAMPLE}" if found else f"Results: {folder}", sep="\n")
-        page = destination.report(page_of([folder]))
-    announce(page, open_report)
-    raise typer.Exit(1 if found else 0)
+        search, place = Search(document, runs, seed), Workers(workers, scheduler)
+        with claimed(folder := out or default_folder(document, "-break")) as destination:
+            try:
+                with Terminal() as voice:
+                    search.run(destination, place, voice)
+            except KeyboardInterrupt:
+                print("Stopped. Finished runs are kept: the same command goes on from here.", file=sys.stderr)
+                raise
+            found = Break(folder)
+            print(found, f"Counterexample: {folder / COUNTEREXAMPLE}" if found else f"Results: {folder}", sep="\n")
+            page = destination.report(page_of([folder]))
+        announce(page, open_report)
+        raise typer.Exit(1 if found else 0)

@@ -14,6 +14,7 @@ from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler, PrivateAttr, Se
 from pydantic_core import core_schema
 
 from sim.settings.base import Settings, write_path, wrong
+from sim.settings.debugging import show_stack, stack_of
 from sim.settings.errors import suggest
 
 _PLUGIN_PREFIX = "shoal_plugin_"
@@ -193,6 +194,7 @@ def import_plugin(name: str, folder: Path) -> ModuleType:
 
 def _load_failure(name: str, error: Exception) -> str:
     """What went wrong, and at which line of the plug-in's top level."""
+    show_stack(stack_of(error))
     lines = [(at.filename, at.lineno) for at in traceback.extract_tb(error.__traceback__) if at.name == "<module>"]
     if isinstance(error, SyntaxError):
         lines = [(error.filename or name, error.lineno)]

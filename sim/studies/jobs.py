@@ -17,6 +17,7 @@ from sim.running.plan import plan_document
 from sim.running.provenance import fingerprint
 from sim.running.scenario import Scenario, validate
 from sim.running.stopping import stop_if_asked
+from sim.settings.debugging import stack_of
 from sim.settings.document import Document, to_yaml
 from sim.settings.errors import Diverged, InputError, RunError
 from sim.settings.kinds import is_plugin
@@ -54,6 +55,7 @@ class Outcome:
     warnings: list[str] = field(default_factory=list)
     trial: "Trial | None" = None
     refused: bool = False  # it failed for a mistake in its settings
+    stack: str = ""  # of its failure
 
 
 class Luggage:
@@ -95,11 +97,12 @@ def execute(job: Job, luggage: Luggage) -> Outcome:
             outcome = _run(job, folder, origins)
         except Diverged as error:
             return Outcome("diverged", str(error))
-        except (InputError, RunError) as error:
-            return Outcome("failed", _with_origins(str(error), origins), refused=isinstance(error, InputError))
         except (Exception, SystemExit) as error:
-            stop_if_asked()
-            return Outcome("failed", _with_origins(f"{type(error).__name__}: {error}", origins))
+            if not (ours := isinstance(error, InputError | RunError)):
+                stop_if_asked()
+            texts = str(error) if ours else f"{type(error).__name__}: {error}", stack_of(error)
+            message, stack = (_with_origins(text, origins) for text in texts)
+            return Outcome("failed", message, refused=isinstance(error, InputError), stack=stack)
     return replace(outcome, warnings=[*outcome.warnings, *{str(warning.message) for warning in caught}])
 
 

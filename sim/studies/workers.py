@@ -8,6 +8,7 @@ from importlib.util import find_spec
 from typing import Any, Self
 
 from sim.running.plan import plan_document
+from sim.settings.debugging import show_stack
 from sim.settings.document import read_document
 from sim.settings.errors import InputError
 from sim.settings.warning import collected_warnings, warn
@@ -70,7 +71,9 @@ class Crew:
     def __call__(self, jobs: Iterator[Job], count: int) -> Iterator[tuple[Job, Outcome]]:
         if count and self._executor is None:
             self._executor = self._stack.enter_context(self._workers.started(self.luggage, self._most or count))
-        return self._executor(jobs, count) if self._executor else iter(())
+        for job, outcome in self._executor(jobs, count) if self._executor else ():
+            show_stack(outcome.stack)
+            yield job, outcome
 
 
 def _compile_once() -> None:

@@ -15,6 +15,7 @@ from sim.running.scenario import open_document
 from sim.running.simulation import simulate
 from sim.running.stopping import stoppable
 from sim.sensors.learner import Learner
+from sim.settings.debugging import raising_causes
 from sim.settings.errors import RunError
 from sim.settings.warning import collected_warnings
 
@@ -35,15 +36,17 @@ _HARDSHIPS: dict[str, dict[str, Any]] = {
 
 
 @stoppable()
-def check_learner(learner: Learner | type[Learner] | str | Mapping[str, Any], *, labels: bool = False) -> list[str]:
+def check_learner(
+    learner: Learner | type[Learner] | str | Mapping[str, Any], *, labels: bool = False, debug: bool = False
+) -> list[str]:
     """Run a learner on small scenarios, and return the names of the checks that it passed.
 
     `learner` is a class, an instance, or what a scenario's `sensors.learner` holds, such as "mine.py:Mine". The data
     have two inputs in 0 to 1 and one target or, with `labels`, three labels. The first check that fails raises
-    `RunError`, which names it and the likely cause.
+    `RunError`, which names it and the likely cause. `debug` is as for `sim.run`.
     """
     # The scenarios are awkward on purpose, and their warnings would say nothing of the learner.
-    with tempfile.TemporaryDirectory() as folder, collected_warnings(muted=True):
+    with raising_causes(debug), tempfile.TemporaryDirectory() as folder, collected_warnings(muted=True):
         trial = _Trial(learner() if isinstance(learner, type) else learner, labels, Path(folder))
         with trial.check("learns"):
             plain = trial.run({})

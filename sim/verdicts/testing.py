@@ -14,6 +14,7 @@ from sim.running.folder import claimed
 from sim.running.plan import Plan, plan_document
 from sim.running.scenario import validate
 from sim.running.trials import judges, trial
+from sim.settings.debugging import show_stack, stack_of
 from sim.settings.document import Document
 from sim.settings.errors import Diverged, InputError, RunError
 from sim.settings.warning import collected_warnings
@@ -109,6 +110,8 @@ def _here(plan: Plan) -> Outcome:
         with one_thread():
             return Outcome("done", trial=trial(plan))
     except RunError as error:
+        if not isinstance(error, Diverged):
+            show_stack(stack_of(error))
         return Outcome("diverged" if isinstance(error, Diverged) else "failed", str(error))
 
 
