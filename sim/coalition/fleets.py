@@ -30,6 +30,13 @@ class DriftingStream(Stream):
         self.population, self.table_rows, self.labels = population, table_rows, labels
         self._own_row = np.zeros(len(population), dtype=np.int64)
         self._own_row[table_rows] = np.arange(len(table_rows))
+        self.changes = True
+
+    def pick(self, sensors: Ints, draws: Floats, counts: Ints, tick: int) -> Ints:
+        if self.stations.order != "random":
+            return super().pick(sensors, draws, counts, tick)
+        pools, ticks = (self.table_rows[self.stations.train.of(sensor)] for sensor in sensors), np.full(draws.shape[1], tick)
+        return self._own_row[[self.population.draw(pool, own, ticks) for pool, own in zip(pools, draws, strict=True)]]
 
     def rows(self, sensors: Ints, rounds: Ints) -> Ints:
         rows, ticks = super().rows(sensors, rounds), self.ticks(sensors, rounds)

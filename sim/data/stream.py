@@ -48,17 +48,27 @@ class Stream:
     def __init__(self, stations: Stations, scaling: Scaling, period: int, phases: Ints, randomness: Randomness) -> None:
         self.stations, self.scaling, self.period, self.phases = stations, scaling, period, phases
         self.keys = randomness.keys("samples", stations.sites.names)
+        self.changes = stations.change is not None  # whether a row's target depends on when it is read
 
     def block(self, first: int, count: int, instruments: Mapping[int, Instrument]) -> Block:
         """The samples of `count` rounds from round `first`, as the sensors' faulty instruments read them."""
         sensors, rounds = np.arange(len(self.phases)), np.arange(first, first + count)
-        rows, ticks = self.rows(sensors, rounds), self.ticks(sensors, rounds)
-        train = self.stations.train
-        readings = self._readings(rows, ticks)
-        for sensor, own in instruments.items():
-            readings[sensor] = self._distorted(sensor, readings[sensor], ticks[sensor], own)
+        rows, train = self.rows(sensors, rounds), self.stations.train
+        targets = self.targets(sensors, rows, self.ticks(sensors, rounds), instruments)
         weights = np.where(rows == NO_ROW, np.nan, train.weights[rows])
-        return Block(self.scaling.inputs(train.inputs[rows]), readings - self.scaling.target_shift, weights)
+        return Block(self.scaling.inputs(train.inputs[rows]), targets, weights)
+
+    def targets(self, sensors: Ints, rows: Ints, ticks: Ints, instruments: Mapping[int, Instrument]) -> Floats:
+        """What each sensor reads for its rows at their ticks, as learners see it."""
+        readings = self._readings(rows, ticks)
+        for place, sensor in enumerate(sensors.tolist() if instruments else ()):
+            if sensor in instruments:
+                readings[place] = self._distorted(sensor, readings[place], ticks[place], instruments[sensor])
+        return readings - self.scaling.target_shift
+
+    def pick(self, sensors: Ints, draws: Floats, counts: Ints, tick: int) -> Ints:
+        """For each of a sensor's draws from [0, 1), one of its first `counts` training rows."""
+        return np.asarray(self.stations.train.first[sensors, None] + (draws * counts).astype(np.int64))
 
     def ticks(self, sensors: Ints, rounds: Ints) -> Ints:
         """When these sensors take their samples of these rounds."""

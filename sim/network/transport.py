@@ -31,6 +31,7 @@ class Message(NamedTuple):
     sent: int
     since: int
     deadline: int
+    relayed: bool = False
 
 
 class Transport:
@@ -69,9 +70,9 @@ class Transport:
             )
         )
 
-    def size(self, numbers: int) -> int:
-        """The bytes in a packet that holds so many numbers."""
-        return self._header + 8 * numbers
+    def size(self, numbers: float) -> int:
+        """The bytes in a packet that holds so many numbers. A byte is an eighth of one."""
+        return self._header + round(8 * numbers)
 
     def listen(self, node: int, topic: str, listener: Callable[[Message], None]) -> None:
         """Have `listener` called with each message on `topic`, at the tick it reaches `node`."""
@@ -83,7 +84,7 @@ class Transport:
         destination: int,
         topic: str,
         payload: object,
-        numbers: int,
+        numbers: float,
         *,
         deadline: int = NEVER,
         since: int | None = None,
@@ -101,7 +102,12 @@ class Transport:
         else:
             self._forward(source, message)
 
-    def broadcast(self, source: int, links: Ints, topic: str, payload: object, numbers: int) -> None:
+    def send_over(self, link: int, topic: str, payload: object, numbers: float) -> None:
+        """Send one packet on one link, whether or not that works."""
+        now, source, target = self.clock.now, self.wiring.source.item(link), self.wiring.target.item(link)
+        self._hop(link, target, Message(source, target, topic, payload, self.size(numbers), now, now, NEVER), now, NEVER)
+
+    def broadcast(self, source: int, links: Ints, topic: str, payload: object, numbers: float) -> None:
         """Send a packet on each of these links of `source`. Those that arrive together share one event."""
         now, size = self.clock.now, self.size(numbers)
         together: dict[int, list[tuple[int, Message]]] = {}
@@ -115,7 +121,7 @@ class Transport:
         for arrival, packets in together.items():
             self._wake(arrival, packets)
 
-    def post(self, links: Ints, numbers: int) -> Ints:
+    def post(self, links: Ints, numbers: float) -> Ints:
         """Send a packet on each link, and wake nobody. Returns when each arrives, or NEVER."""
         return _send_each(self.box, links, self.clock.now, ROW, self.size(numbers))
 
@@ -194,7 +200,7 @@ class Transport:
             if node == message.destination:
                 self._listeners[node, message.topic](message)
             else:
-                self._forward(node, message)
+                self._forward(node, message if message.relayed else message._replace(relayed=True))
 
 
 @compiled

@@ -1,15 +1,19 @@
-"""All that a `FleetModel` may know of its sensors, and their way to talk."""
+"""All that a `FleetModel` may know of its sensors, and their ways to act."""
 
+from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Ints
+from models.arrays import Bools, Floats, Ints
 from sim.clock import seconds
-from sim.sensors.mail import Mail, Packets
-from sim.sensors.sensor import Sensor
+from sim.sensors.equipment import Equipment
+from sim.sensors.fleet_model import Samples
+from sim.sensors.mail import Gathered, Packets
+from sim.sensors.payloads import is_numeric
+from sim.sensors.sensor import Sensor, whole
 
 
 class Fleet:
@@ -20,16 +24,15 @@ class Fleet:
     `owner`, `neighbour` and `tolerance`.
     """
 
-    def __init__(self, mail: Mail) -> None:
-        plan, self._mail = mail.plan, mail
+    def __init__(self, equipment: Equipment) -> None:
+        plan, self._equipment, self._mail = equipment.plan, equipment, equipment.mail
         self.names, self.count = tuple(plan.stations.sites.names), len(plan.nodes)
-        self._width: int | None = None
         self.inputs, self.outputs, self.problem = plan.inputs, plan.outputs, deepcopy(plan.problem)
 
     @cached_property
     def sensors(self) -> tuple[Sensor, ...]:
         """Each sensor by index, with its own draws and its ways to send."""
-        return tuple(Sensor(self._mail, self.names, index) for index in range(self.count))
+        return tuple(Sensor(self._equipment, self.names, index) for index in range(self.count))
 
     @property
     def time(self) -> float:
@@ -45,23 +48,61 @@ class Fleet:
         """A fresh generator of draws that every sensor knows, as a seed agreed beforehand would give."""
         return self._mail.world.randomness.generator("learners' shared seed")
 
-    def share(self, sensors: ArrayLike, payloads: ArrayLike) -> None:
+    def row_counts(self, sensors: ArrayLike) -> Ints:
+        """How many rows each of these sensors holds."""
+        return self._equipment.rows.counts[self._indices(sensors)]
+
+    def batches(self, sensors: ArrayLike, size: int | None) -> Samples:
+        """For each sensor, so many of its rows, drawn with replacement. The arrays go by sensor and then row.
+
+        With None, each has all its rows. Those that have fewer are padded, with weights that keep a mean right.
+        """
+        wanted = None if size is None else whole("size", size)
+        return self._equipment.rows.batches(self._indices(sensors), wanted, self._mail.now)
+
+    def compute(self, sensors: ArrayLike, action: Callable[[Ints], object], steps: int = 1) -> None:
+        """As `Sensor.compute`. `action` is called with the sensors that finish at one time."""
+        if not callable(action):
+            raise ValueError("compute() takes the sensors, a function to call with them, and then a number of steps")
+        if len(np.unique(indices := self._indices(sensors))) < len(indices):
+            raise ValueError("compute() takes each sensor once")
+        if len(indices):
+            self._equipment.timers.compute(indices, whole("steps", steps), action)
+
+    def busy(self, sensors: ArrayLike) -> Bools:
+        """Whether each is computing."""
+        return self._equipment.timers.busy[self._indices(sensors)] > 0
+
+    def as_sent(self, sensors: ArrayLike, values: ArrayLike) -> Floats:
+        """As `Sensor.as_sent`, with a row for each sensor."""
+        return self._equipment.as_sent(self._indices(sensors), np.asarray(values, dtype=float))
+
+    def share(self, sensors: ArrayLike, payloads: ArrayLike, *, packed: bool = False) -> None:
         """Send a copy of each sensor's row of numbers to each of its neighbours, as a packet for each.
 
-        Nothing is called when they arrive: `collect` them. All rows that are ever shared have one length.
+        Nothing is called when they arrive: `collect` them. All rows that are ever shared have one length. Rows that are
+        `packed` keep their type, which may be structured, and cost its bytes.
         """
-        senders, rows = self._indices(sensors), np.array(payloads, dtype=float)
-        if rows.ndim != 2 or len(rows) != len(senders):
+        senders, rows = self._indices(sensors), np.asarray(payloads, dtype=None if packed else float)
+        if not is_numeric(rows.dtype, structured=True):
+            raise ValueError(f"share() needs numbers, and got the type {rows.dtype}")
+        if rows.ndim != (1 if rows.dtype.names else 2) or len(rows) != len(senders):
             raise ValueError(f"share() needs a row for each of {len(senders)} sensors, and got the shape {rows.shape}")
-        if self._width not in (None, rows.shape[1]):
-            raise ValueError(f"share() got rows of {rows.shape[1]} numbers, and earlier of {self._width}")
-        self._width = rows.shape[1]
+        if self._mail.shelf and len(earlier := self._mail.shelf.table):
+            if earlier.dtype != rows.dtype:
+                raise ValueError(f"share() got rows of the type {rows.dtype}, and earlier of {earlier.dtype}")
+            if earlier.shape[1:] != rows.shape[1:]:
+                raise ValueError(f"share() got rows of {rows.shape[1]} numbers, and earlier of {earlier.shape[1]}")
         self._mail.share(senders, rows)
 
     def collect(self, sensors: ArrayLike) -> Packets:
         """For each of these sensors, the last row to arrive from each neighbour since it last collected."""
-        packets = self._mail.collect(self._indices(sensors))
-        return packets if len(packets.senders) else packets._replace(payloads=np.zeros((0, self._width or 0)))
+        receivers, senders, _, rows, table = self.gather(sensors)
+        return Packets(receivers, senders, table[rows])
+
+    def gather(self, sensors: ArrayLike) -> Gathered:
+        """As `collect`, with no copy for each packet: its payload is `table[rows]`, until the next `share`."""
+        return self._mail.gather(self._indices(sensors))
 
     def _indices(self, sensors: ArrayLike) -> Ints:
         indices = np.ravel(sensors)

@@ -1,23 +1,26 @@
 """A fleet's side of the transport. Sensors go by their index here, and times are ticks.
 
-Queries and shared rows need no events. Each waits in its receiver's heap: a query until just before that model is
-next touched or its asker's deadline comes, and a row until it is collected.
+Queries and shared rows need no events. A query waits in its receiver's heap until just before that model is next
+touched or its asker's deadline comes, and a row waits on the shelf until it is collected.
 """
 
 import heapq
-from collections import defaultdict
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Floats, Ints
 from models.channel.steps import NEVER
+from sim.sensors.neighbourhood import Neighbourhood
+from sim.sensors.payloads import NUMBER
 from sim.sensors.plan import FleetPlan
+from sim.sensors.shelf import Shelf
 from sim.world.world import World
 
 TOPIC = "learner"
-_PILE = 1000  # uncollected rows, past which all but the newest from each neighbour are dropped at once
 
 
 class Packets(NamedTuple):
@@ -25,7 +28,17 @@ class Packets(NamedTuple):
 
     receivers: Ints
     senders: Ints
-    payloads: Floats
+    payloads: NDArray[Any]
+
+
+class Gathered(NamedTuple):
+    """As `Packets`, with no copy: a packet's payload is its row of `table`. `edges` lead from receiver to sender."""
+
+    receivers: Ints
+    senders: Ints
+    edges: Ints
+    rows: Ints
+    table: NDArray[Any]
 
 
 class Query(NamedTuple):
@@ -50,9 +63,12 @@ class Mail:
         self._queries: dict[int, list[Query]] = {}
         self._answering: int | None = None  # while a model answers, the tick at which the query arrived
         self._asked: dict[int, tuple[int, dict[int, Floats]]] = {}
-        self._coming: dict[int, list[tuple[int, int, int, Floats]]] = defaultdict(list)
-        self._arrived: dict[int, dict[int, Floats]] = defaultdict(dict)
-        self._shared = 0
+        self.shelf: Shelf | None = None  # until a row is shared
+
+    @cached_property
+    def neighbourhood(self) -> Neighbourhood:
+        """What the sensors know of their links. For one of them, `look` first."""
+        return Neighbourhood(self.problem, self.world.wiring, self.links)
 
     @property
     def queries(self) -> dict[int, list[Query]]:
@@ -64,44 +80,48 @@ class Mail:
         """The tick as models see it."""
         return self.world.clock.now if self._answering is None else self._answering
 
-    def send(self, sender: int, receiver: int, payload: Any, numbers: int) -> None:
-        """Send to any sensor, hop by hop."""
-        self._may_send()
-        self.transport.send(self.plan.nodes[sender], self.plan.nodes[receiver], TOPIC, payload, numbers)
+    def send(self, sender: int, receiver: int, payload: Any, size: int) -> None:
+        """Send so many bytes to any sensor, hop by hop."""
+        self.check_may_act()
+        self.transport.send(self.plan.nodes[sender], self.plan.nodes[receiver], TOPIC, payload, size / NUMBER)
 
-    def broadcast(self, sender: int, payload: Any, numbers: int) -> None:
+    def send_over(self, edge: int, payload: Any, size: int) -> None:
+        """Send to one neighbour, straight."""
+        self.check_may_act()
+        self.transport.send_over(self.links.item(edge), TOPIC, payload, size / NUMBER)
+
+    def broadcast(self, sender: int, payload: Any, size: int) -> None:
         """Send to each neighbour."""
-        self._may_send()
+        self.check_may_act()
         links = self.links[self.problem.edges(sender)]
-        self.transport.broadcast(self.plan.nodes[sender], links, TOPIC, payload, numbers)
+        self.transport.broadcast(self.plan.nodes[sender], links, TOPIC, payload, size / NUMBER)
 
-    def share(self, senders: Ints, rows: Floats) -> None:
-        """Send each sender's row to its neighbours, for them to collect."""
-        self._may_send()
+    def share(self, senders: Ints, rows: NDArray[Any]) -> None:
+        """Send each sender's row to its neighbours, for them to collect. It costs the bytes that it takes."""
+        self.check_may_act()
+        self.shelf = self.shelf or Shelf(self.problem, self.neighbourhood.heard)
         edges, places = self.problem.edges_of(senders)
-        arrivals = self.transport.post(self.links[edges], rows.shape[1])
-        names, own, coming, first = senders.tolist(), list(rows), self._coming, self._shared
-        packets = zip(self.problem.neighbour[edges].tolist(), places.tolist(), arrivals.tolist(), strict=True)
-        for receiver, place, arrival in packets:
-            if arrival != NEVER:
-                heapq.heappush(coming[receiver], (arrival, first + place, names[place], own[place]))
-                if len(coming[receiver]) > _PILE:
-                    self._open(receiver)
-        self._shared += len(own)
+        self._post(self.shelf, edges, self.shelf.put(rows, places), rows[:1].nbytes / NUMBER)
 
-    def collect(self, receivers: Ints) -> Packets:
+    def gather(self, receivers: Ints) -> Gathered:
         """For each receiver, the last row to arrive from each neighbour since it last collected."""
-        senders: list[int] = []
-        rows: list[Floats] = []
-        counts = []
-        for receiver in receivers.tolist():
-            self._open(receiver)
-            arrived = self._arrived.pop(receiver)
-            senders += arrived
-            rows += arrived.values()
-            counts.append(len(arrived))
-        payloads = np.array(rows) if rows else np.zeros((0, 0))
-        return Packets(np.repeat(receivers, counts), np.array(senders, dtype=np.int64), payloads)
+        if self.shelf is None:
+            return Gathered._make([*np.zeros((4, 0), dtype=np.int64), np.zeros((0, 0))])
+        self._take_rows()
+        return Gathered._make([*self.shelf.take(receivers, self.world.clock.now), self.shelf.readable])
+
+    def look(self, sensor: int) -> None:
+        """Have a sensor note all that has reached it."""
+        if self._answering is None:
+            self.answer_queries(sensor)
+        if self.shelf:
+            self._take_rows()
+            self.shelf.look(sensor, self.now)
+
+    def check_may_act(self) -> None:
+        """Refuse to send or to set a timer in the course of an answer."""
+        if self._answering is not None:
+            raise RuntimeError("answer() may not send or set a timer: it runs lazily, later than the query's arrival")
 
     def ask(self, sensor: int, numbers: Floats, reply_size: int) -> None:
         """Send a query to each neighbour."""
@@ -116,6 +136,7 @@ class Mail:
         (asked, answers), edges = self._asked.pop(sensor), self.problem.edges(sensor)
         heard = self.problem.neighbour[edges][self.transport.answered(self.links[edges], asked)].tolist()
         for neighbour in heard:
+            self.neighbourhood.hear(sensor, neighbour, asked)
             if neighbour not in answers:
                 self.answer_queries(neighbour)
         return {neighbour: answers[neighbour] for neighbour in heard}
@@ -126,6 +147,7 @@ class Mail:
         while queries and queries[0].arrival <= now:
             query = heapq.heappop(queries)
             self._answering = query.arrival
+            self.neighbourhood.hear(sensor, query.asker, query.arrival)
             query.answers[sensor] = self.answer(sensor, query.asker, query.numbers)
             self._answering = None
         if queries == []:
@@ -136,7 +158,7 @@ class Mail:
         self.answer_queries(sensor)
         self._asked.pop(sensor, None)
         if lose_state:
-            self.collect(np.array([sensor]))
+            self.gather(np.array([sensor]))
 
     def _send_queries(self, edges: slice, query: Query, reply_size: int) -> None:
         _, now, *rest = query
@@ -145,12 +167,8 @@ class Mail:
             if arrival != NEVER:
                 heapq.heappush(self._queries.setdefault(neighbour, []), Query._make((arrival, now, *rest)))
 
-    def _open(self, receiver: int) -> None:
-        coming, arrived, now = self._coming[receiver], self._arrived[receiver], self.world.clock.now
-        while coming and coming[0][0] <= now:
-            _, _, sender, row = heapq.heappop(coming)
-            arrived[sender] = row
+    def _post(self, shelf: Shelf, edges: Ints, slots: Ints, numbers: float) -> None:
+        shelf.expect(edges, slots, self.transport.post(self.links[edges], numbers), self.world.clock.now)
 
-    def _may_send(self) -> None:
-        if self._answering is not None:
-            raise RuntimeError("answer() may not send: it runs lazily, later than the query's arrival")
+    def _take_rows(self) -> None:
+        """Put on the shelf what has arrived, if it could not know that ahead."""

@@ -64,7 +64,7 @@ class SteppedTransport(Transport):
         self._do(engine.BEGIN, self._everyone)
         clock.catch_up = self._catch_up
 
-    def broadcast(self, source: int, links: Ints, topic: str, payload: object, numbers: int) -> None:
+    def broadcast(self, source: int, links: Ints, topic: str, payload: object, numbers: float) -> None:
         now, size = self.clock.now, self.size(numbers)
         if self.tracer:
             self.tracer.expect(topic, source, None)
@@ -77,7 +77,7 @@ class SteppedTransport(Transport):
         self._step(self.medium._replace(boxes=np.vstack([self.medium.boxes, [NONE, NONE]])))
         return len(self.medium.boxes) - 1
 
-    def mail_rows(self, links: Ints, numbers: int, mailbox: int) -> Ints:
+    def mail_rows(self, links: Ints, numbers: float, mailbox: int) -> Ints:
         """Send a packet on each link, and return their numbers. On a radio, those of one sender are a broadcast."""
         return self._hand_over(links, ROW, self.size(numbers), 0, self.clock.now, NEVER, 0, mailbox, True)
 

@@ -1,0 +1,96 @@
+"""The models of several learners, as one `FleetModel`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, Ints, rows_by_owner
+from sim.sensors import contract
+from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.settings.plugins import broken
+
+
+class RoleModels(FleetModel):
+    """`which` gives each sensor's place among the `models`. Each of those is called for its own sensors alone."""
+
+    def __init__(self, models: Sequence[FleetModel], which: Ints, outputs: int) -> None:
+        self.models, self.which, self._outputs = models, which, outputs
+        self._updates = np.zeros(len(models), dtype=np.int64)
+
+    def of(self, sensor: int) -> FleetModel:
+        """A sensor's own model."""
+        return self.models[self.which[sensor]]
+
+    def predict(self, sensors: Ints, inputs: Floats) -> Floats:
+        values = np.zeros((len(sensors), self._outputs))
+        for model, rows in self._split(sensors):
+            predicted = model.predict(sensors[rows], inputs[rows])
+            values[rows] = contract.predictions(model.predict, predicted, len(rows), self._outputs)
+        return values
+
+    def predict_shared(self, sensors: Ints, inputs: Floats) -> Floats:
+        values = np.zeros((len(sensors), len(inputs), self._outputs))
+        for model, rows in self._split(sensors):
+            values[rows] = contract.shared_predictions(model, sensors[rows], inputs, self._outputs)
+        return values
+
+    def query(self, sensors: Ints, samples: Samples) -> list[Any]:
+        queries: list[Any] = [None] * len(sensors)
+        for model, rows in self._split(sensors):
+            if (own := model.query(sensors[rows], Samples._make(values[rows] for values in samples))) is not None:
+                if not hasattr(own, "__len__") or len(own) != len(rows):
+                    raise broken(model.query, f"must give a query for each of the {len(rows)} sensors, or None")
+                for row, query in zip(rows.tolist(), own, strict=True):
+                    queries[row] = query
+        return queries
+
+    def reply_size(self, sensor: int) -> int | None:
+        return self.of(sensor).reply_size(sensor)
+
+    def answer(self, sensor: int, neighbour: int, query: Floats) -> Any:
+        return self.of(sensor).answer(sensor, neighbour, query)
+
+    def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
+        self._updates += np.bincount(self.which[sensors], minlength=len(self.models))
+        for model, rows in self._split(sensors):
+            own = {sensor: replies[sensor] for sensor in sensors[rows].tolist() if sensor in replies}
+            model.update(sensors[rows], Samples._make(values[rows] for values in samples), own)
+
+    def receive(self, sensor: int, sender: int, payload: Any) -> None:
+        self.of(sensor).receive(sensor, sender, payload)
+
+    def reset(self, sensor: int) -> None:
+        self.of(sensor).reset(sensor)
+
+    def start(self, sensor: int) -> None:
+        self.of(sensor).start(sensor)
+
+    def orders(self) -> Floats:
+        return self._each([contract.sizes(model.orders, len(self.which)) for model in self.models])
+
+    def squared_norms(self) -> Floats:
+        return self._each([contract.sizes(model.squared_norms, len(self.which)) for model in self.models])
+
+    def updates(self) -> int:
+        counts = (contract.count(model.updates, model.updates()) for model in self.models)
+        return sum(int(calls) if own is None else own for own, calls in zip(counts, self._updates, strict=True))
+
+    def state(self, sensor: int) -> Mapping[str, Any]:
+        return self.of(sensor).state(sensor)
+
+    def adopt(self, sensor: int, state: Mapping[str, Floats]) -> None:
+        self.of(sensor).adopt(sensor, state)
+
+    def saved_state(self, sensor: int) -> Mapping[str, Any]:
+        return self.of(sensor).saved_state(sensor)
+
+    def saved_form(self) -> Mapping[str, Any] | None:
+        forms = [contract.plain(model.saved_form) for model in self.models]
+        return forms[0] if all(form == forms[0] for form in forms) else None
+
+    def _split(self, sensors: Ints) -> Iterator[tuple[FleetModel, Ints]]:
+        return ((self.models[place], rows) for place, rows in rows_by_owner(self.which[sensors]))
+
+    def _each(self, values: list[Floats]) -> Floats:
+        return np.asarray(np.array(values)[self.which, np.arange(len(self.which))])
