@@ -1,0 +1,1 @@
+"""Models that are vectors of parameters, and the ways in which such vectors are packed and mixed."""

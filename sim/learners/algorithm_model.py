@@ -1,0 +1,148 @@
+"""The state of an algorithm at all the sensors, and the course of its round."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.parametric import mixing
+from sim.learners.algorithm import Algorithm
+from sim.sensors.fleet import Fleet
+from sim.sensors.fleet_model import FleetModel, Replies, Samples
+
+_NUMBERS_AT_ONCE = 2_000_000
+
+
+class AlgorithmModel(FleetModel):
+    """As it stands, decentralised SGD. A subclass changes any of `step`, `send` and `mix`.
+
+    With its sample, a sensor that is not busy starts to compute. Then it takes `local_steps` steps, and sends. It mixes
+    at its deadline or, if that has passed, at once. `parameters` has a vector for each sensor. `shares` has, for each
+    edge of the problem, the Metropolis weight that its owner gives to its neighbour.
+    """
+
+    def __init__(self, fleet: Fleet, settings: Algorithm) -> None:
+        self.fleet, self.settings, problem = fleet, settings, fleet.problem
+        self._model = settings.model._sized(fleet.inputs, fleet.outputs)
+        self._start = self._model._start(fleet.shared_random())
+        self._packing = settings._packing(len(self._start))
+        self.parameters = np.tile(self._start, (fleet.count, 1))
+        self.shares = 1 / (1 + np.maximum(problem.degrees[problem.owner], problem.degrees[problem.neighbour]))
+        self._steps, self._all_steps = np.zeros(fleet.count, dtype=np.int64), 0
+        self._has_sent, self._overdue = np.zeros((2, fleet.count), dtype=bool)
+        self._cleared: list[np.ndarray[Any, Any]] = [self._steps, self._has_sent, self._overdue]
+
+    def step(self, sensors: Ints) -> None:
+        """Take one gradient step."""
+        mixing.add_rows(self.parameters, sensors, -self.step_sizes(sensors).ravel(), self.gradients(sensors))
+
+    def send(self, sensors: Ints) -> None:
+        """Share the parameters with the neighbours."""
+        vectors = self.fleet.as_sent(sensors, self._of(sensors))
+        self.fleet.share(sensors, self._packing.pack(vectors), packed=True, only_out=True)
+
+    def mix(self, sensors: Ints) -> None:
+        """Average with those that have come. A silent neighbour's share stays with the sensor itself."""
+        receivers, _, edges, rows, table = self.fleet.gather(sensors)
+        if len(rows):
+            mixing.mix(self.parameters, receivers, self.shares[edges], *self._packing.unpack_rows(table, rows))
+
+    def gradients(self, sensors: Ints) -> Floats:
+        """Each one's gradient at its parameters, on a fresh batch: of the mean loss, plus λ/2 times the squared norm."""
+        problem, batch, vectors = self.fleet.problem, self.settings.batch, self._of(sensors)
+        x, y, weight = self.fleet.batches(sensors, None if batch == "all" else batch)
+
+        def slopes_at(outputs: Floats) -> Floats:
+            rows = (values.reshape(-1, y.shape[2]) for values in (outputs, y))
+            return problem.loss.gradients(*rows, weight.ravel() / y.shape[1]).reshape(y.shape)  # type: ignore[call-arg]
+
+        with np.errstate(over="ignore", invalid="ignore"):  # a diverging model is the recorder's to report
+            gradients = self._model._gradients(vectors, x, slopes_at)
+        if problem.regularization:
+            mixing.add_scaled(gradients, float(problem.regularization), vectors)
+        return gradients
+
+    def step_sizes(self, sensors: Ints) -> Floats:
+        """Each one's η, by the schedule and the steps that it has taken, as a column."""
+        return np.full(len(sensors), self.settings.step_after(self._steps[sensors]))[:, None]
+
+    def zeros(self) -> Floats:
+        """One more vector for each sensor, which is cleared when that loses its state."""
+        self._cleared.append(vectors := np.zeros(self.parameters.shape))
+        return vectors
+
+    def query(self, sensors: Ints, samples: Samples) -> None:
+        free = sensors[~self.fleet.busy(sensors)]
+        self._has_sent[free] = self._overdue[free] = False
+        self.fleet.compute(free, self._work, self.settings.local_steps)
+
+    def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
+        has_sent = self._has_sent[sensors]
+        self._has_sent[sensors], self._overdue[sensors] = False, True
+        if has_sent.any():
+            self.mix(sensors[has_sent])
+
+    def predict(self, sensors: Ints, inputs: Floats) -> Floats:
+        if len(sensors) and (sensors[1:] > sensors[:-1]).all():
+            return self._predict(sensors, inputs[:, None])[:, 0]
+        # Runs of one sensor's rows that are equally long go together.
+        values, starts = np.empty((len(sensors), self.fleet.outputs)), np.flatnonzero(np.diff(sensors, prepend=-1))
+        lengths = np.diff(starts, append=len(sensors))
+        for length in np.unique(lengths).tolist():
+            rows = starts[lengths == length, None] + np.arange(length)
+            values[rows] = self._predict(sensors[rows[:, 0]], inputs[rows])
+        return values
+
+    def predict_shared(self, sensors: Ints, inputs: Floats) -> Floats:
+        return self._predict(sensors, np.broadcast_to(inputs, (len(sensors), *inputs.shape)))
+
+    def reset(self, sensor: int) -> None:
+        self.parameters[sensor] = self._start
+        for values in self._cleared:
+            values[sensor] = 0
+
+    def orders(self) -> Ints:
+        return np.full(self.fleet.count, len(self._start))
+
+    def updates(self) -> int:
+        return self._all_steps
+
+    def state(self, sensor: int) -> Mapping[str, Floats]:
+        return {"parameters": self.fleet.as_sent([sensor], self.parameters[[sensor]])[0]}
+
+    def adopt(self, sensor: int, state: Mapping[str, Floats]) -> None:
+        self.parameters[sensor] = state["parameters"]
+
+    def saved_state(self, sensor: int) -> Mapping[str, Floats]:
+        return {"parameters": self.parameters[sensor]}
+
+    def saved_form(self) -> Mapping[str, Any] | None:
+        return self._model._saved_form()
+
+    def _vectors(self, sensors: Ints) -> Floats:
+        return self._of(sensors)
+
+    def _work(self, sensors: Ints) -> None:
+        for _ in range(self.settings.local_steps):
+            self.step(sensors)
+            self._steps[sensors] += 1
+        self._all_steps += len(sensors) * self.settings.local_steps
+        self.send(sensors)
+        overdue = self._overdue[sensors]
+        self._has_sent[sensors] = ~overdue
+        if overdue.any():
+            self.mix(sensors[overdue])
+
+    def _of(self, sensors: Ints) -> Floats:
+        """Their vectors, to read. Those of a whole fleet in order need no copy."""
+        whole = len(sensors) == self.fleet.count and (sensors[1:] > sensors[:-1]).all()
+        return self.parameters if whole else self.parameters[sensors]
+
+    def _predict(self, sensors: Ints, inputs: Floats) -> Floats:
+        size, values = len(self._start), np.empty((*inputs.shape[:2], self.fleet.outputs))
+        each = _NUMBERS_AT_ONCE // (size + inputs.shape[1] * (size // self.fleet.inputs + 1)) + 1
+        with np.errstate(over="ignore", invalid="ignore"):
+            for part in (slice(first, first + each) for first in range(0, len(sensors), each)):
+                values[part] = self._model._predict_all(self._of(sensors[part]), inputs[part])
+        return values

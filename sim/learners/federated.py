@@ -1,0 +1,99 @@
+"""Federated averaging of any model."""
+
+from typing import Any
+
+import numpy as np
+
+from models.arrays import Floats, Ints
+from models.parametric.mixing import median, trimmed
+from models.parametric.packing import Packing
+from sim.learners.algorithm_model import AlgorithmModel
+from sim.learners.dsgd import Averaging
+from sim.sensors.fleet import Fleet
+from sim.sensors.fleet_model import HubModel, Replies, Samples
+
+
+class FederatedModels(AlgorithmModel, HubModel):
+    """Clients upload after their steps. At its deadline the server, a client too, returns the mean of what has come."""
+
+    settings: Averaging
+
+    def __init__(self, fleet: Fleet, settings: Averaging, server: int) -> None:
+        super().__init__(fleet, settings)
+        self.hub, self.hub_role = server, "server"
+        self._upload = Packing(len(self._start), settings.precision, rows=np.uint32, informed=np.bool_)
+        self._uploads: dict[int, Any] = {}
+        self._waiting: dict[int, Floats] = {}  # averages that came while their clients were computing
+        self._informed = np.zeros(fleet.count, dtype=bool)
+        self._cleared.append(self._informed)
+
+    def send(self, sensors: Ints) -> None:
+        vectors, rows = self.fleet.as_sent(sensors, self._of(sensors)), self.fleet.row_counts(sensors)
+        records = self._upload.pack(vectors, rows=rows, informed=self._informed[sensors])
+        for place, sensor in enumerate(sensors.tolist()):
+            self.fleet.sensors[sensor].send(self.hub, records[place : place + 1], packed=True)
+            if sensor in self._waiting:
+                self.parameters[sensor], self._informed[sensor] = self._waiting.pop(sensor), True
+
+    def mix(self, sensors: Ints) -> None:
+        """An average is taken as it arrives."""
+
+    def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
+        super().update(sensors, samples, replies)
+        if self.hub in sensors:
+            self._average()
+
+    def receive(self, sensor: int, sender: int, payload: Any) -> None:
+        if sensor != self.hub:
+            self._take(sensor, payload)
+            return
+        if sender in self._uploads and self._is_between_samples():
+            self._average()
+        self._uploads[sender] = payload
+
+    def reset(self, sensor: int) -> None:
+        super().reset(sensor)
+        self._waiting.pop(sensor, None)
+        if sensor == self.hub:
+            self._uploads.clear()
+
+    def query(self, sensors: Ints, samples: Samples) -> None:
+        if self.hub in sensors:
+            self._sampled = self.fleet.sensors[self.hub].round
+        super().query(sensors, samples)
+
+    _sampled = -1  # the last round in which the server had a sample
+
+    def _is_between_samples(self) -> bool:
+        """With no sample the server has no deadline, and a client's next upload tells it that a round is over."""
+        return self._sampled != self.fleet.sensors[self.hub].round
+
+    def _take(self, sensor: int, packed: Any) -> None:
+        average = self._packing.unpack(packed)[0]
+        if self.fleet.sensors[sensor].busy:
+            self._waiting[sensor] = average
+        else:
+            self.parameters[sensor], self._informed[sensor] = average, True
+
+    def _average(self) -> None:
+        if not self._uploads:
+            return
+        records, self._uploads = np.concatenate([self._uploads[client] for client in sorted(self._uploads)]), {}
+        # A client that has just started would drag the average back to the start.
+        records = records[records["informed"]] if records["informed"].any() else records
+        with np.errstate(over="ignore", invalid="ignore"):
+            average = self._combined(self._upload.unpack(records), records["rows"])
+        if average is not None:
+            self._take(self.hub, self._packing.pack(average[None]))
+            packed = self._packing.pack(self.fleet.as_sent([self.hub], average[None]))
+            for client in range(self.fleet.count):
+                if client != self.hub:
+                    self.fleet.sensors[self.hub].send(client, packed, packed=True)
+
+    def _combined(self, vectors: Floats, rows: Ints) -> Floats | None:
+        if self.settings.mixing == "mean":
+            return np.asarray(rows @ vectors / rows.sum()) if rows.any() else None
+        if self.settings.mixing == "median":
+            return median(vectors) if len(vectors) > 2 else None
+        kept = trimmed(vectors, self.settings.trim)
+        return kept.mean(axis=0) if len(kept) else None

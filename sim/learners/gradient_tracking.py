@@ -1,0 +1,57 @@
+"""Gradient tracking, as DIGing."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from models.arrays import Ints
+from models.parametric import mixing
+from sim.learners.algorithm import NeighbourAlgorithm
+from sim.learners.algorithm_model import AlgorithmModel
+from sim.sensors.fleet import Fleet
+from sim.sensors.fleet_model import FleetModel
+
+
+class GradientTracking(NeighbourAlgorithm):
+    """Each sensor steps along its estimate of the whole fleet's gradient, which it averages too."""
+
+    kind: ClassVar[str] = "gradient_tracking"
+    _copies: ClassVar[tuple[int, int]] = (10, 0)
+    _vectors: ClassVar[int] = 2
+
+    def create_fleet_model(self, fleet: Fleet) -> FleetModel:
+        return TrackingModels(fleet, self)
+
+
+class TrackingModels(AlgorithmModel):
+    """x ← W x − η y, and y ← W y + the change in the gradient. In a local step, W is the identity."""
+
+    def __init__(self, fleet: Fleet, settings: GradientTracking) -> None:
+        super().__init__(fleet, settings)
+        self._trackers, self._gradients = self.zeros(), self.zeros()
+        self._owed = np.zeros(fleet.count)  # the η of a step that waits for the mixing, or else for the next step
+        self._cleared.append(self._owed)
+
+    def step(self, sensors: Ints) -> None:
+        if (owing := sensors[self._owed[sensors] > 0]).size:
+            mixing.add_rows(self.parameters, owing, -self._owed[owing], self._trackers[owing])
+        gradients = self.gradients(sensors)
+        with np.errstate(over="ignore", invalid="ignore"):
+            self._trackers[sensors] += gradients - self._gradients[sensors]
+        self._gradients[sensors], self._owed[sensors] = gradients, self.step_sizes(sensors).ravel()
+
+    def send(self, sensors: Ints) -> None:
+        pairs = self.fleet.as_sent(sensors, np.hstack([self._of(sensors), self._trackers[sensors]]))
+        records = self._packing.pack(pairs.reshape(2 * len(sensors), -1))
+        joined = records.view([("pair", records.dtype, (2,))]) if records.dtype.names else pairs
+        self.fleet.share(sensors, joined, packed=True, only_out=True)
+
+    def mix(self, sensors: Ints) -> None:
+        receivers, _, edges, rows, table = self.fleet.gather(sensors)
+        before = self._trackers[sensors]
+        if len(rows):
+            apart = table["pair"].reshape(-1) if table.dtype.names else table.reshape(2 * len(table), -1)
+            for part, vectors in enumerate((self.parameters, self._trackers)):
+                mixing.mix(vectors, receivers, self.shares[edges], *self._packing.unpack_rows(apart, 2 * rows + part))
+        mixing.add_rows(self.parameters, sensors, -self._owed[sensors], before)
+        self._owed[sensors] = 0
