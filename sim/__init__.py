@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from sim.coalition.aggregations import Aggregation
     from sim.custom_metrics.settings import CustomMetric
     from sim.custom_metrics.snapshot import Snapshot
+    from sim.learners.algorithm import Algorithm
+    from sim.learners.algorithm_model import AlgorithmModel
+    from sim.learners.parametric import ParametricModel
+    from sim.learners.torch_model import TorchModel
     from sim.network.movements import Movement
     from sim.network.topologies import Topology
     from sim.sensors.fleet import Fleet
@@ -36,6 +40,10 @@ _HOMES = {
     "Aggregation": "sim.coalition.aggregations",
     "CustomMetric": "sim.custom_metrics.settings",
     "Snapshot": "sim.custom_metrics.snapshot",
+    "Algorithm": "sim.learners.algorithm",
+    "AlgorithmModel": "sim.learners.algorithm_model",
+    "ParametricModel": "sim.learners.parametric",
+    "TorchModel": "sim.learners.torch_model",
     "Fault": "sim.world.faults.base",
     "Topology": "sim.network.topologies",
     "Movement": "sim.network.movements",
@@ -55,6 +63,8 @@ _HOMES = {
 
 __all__ = [
     "Aggregation",
+    "Algorithm",
+    "AlgorithmModel",
     "Calibration",
     "CustomMetric",
     "Diverged",
@@ -65,6 +75,7 @@ __all__ = [
     "Learner",
     "Model",
     "Movement",
+    "ParametricModel",
     "RunError",
     "Sample",
     "Samples",
@@ -72,6 +83,7 @@ __all__ = [
     "Snapshot",
     "Tolerance",
     "Topology",
+    "TorchModel",
     "check_learner",
     "find_break",
     "run",

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from models.arrays import Floats
 from models.kernel.features import Features, Fourier, Monomials
 from models.kernel.kernels import Kernel
+from models.parametric.layers import Layers
 
 _FORMAT = 1
 
@@ -47,6 +48,9 @@ class SavedModel:
         rows = (self._rows(inputs) - self._scaling["input_shift"]) / self._scaling["input_scale"]
         if self._form is not None and not self.state:  # it never ran
             return np.zeros((len(rows), 1)) + self._scaling["target_shift"]
+        if self._form is not None and self._form["kind"] == "layers":
+            layers = Layers(tuple(self._form["sizes"]), self._form["activation"])
+            return np.asarray(layers.predict(self.state["parameters"][None], rows)[0] + self._scaling["target_shift"])
         return np.asarray(
             self._basis(rows) @ self.state["weights"].reshape(-1, len(self.outputs)) + self._scaling["target_shift"]
         )

@@ -24,12 +24,13 @@ class Layers:
     def __len__(self) -> int:
         return self._spans[-1][1]
 
-    def initial(self, random: np.random.Generator) -> Floats:
+    def initial(self, random: np.random.Generator, last_gain: float = 1.0) -> Floats:
         """Zeros for a linear model. Else biases of 0, and normal weights: He's for `relu`, and LeCun's for `tanh`."""
         vector, gain = np.zeros((1, len(self))), 2.0 if self.activation == "relu" else 1.0
         for layer in self._matrices(vector) if len(self.sizes) > 2 else ():
             weights = layer[0, :-1]
             weights[:] = random.standard_normal(weights.shape) * np.sqrt(gain / len(weights))
+        vector[:, self._spans[-1][0] :] *= last_gain
         return vector.ravel()
 
     def predict(self, parameters: Floats, inputs: Floats) -> Floats:

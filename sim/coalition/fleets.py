@@ -35,7 +35,10 @@ class DriftingStream(Stream):
     def pick(self, sensors: Ints, draws: Floats, counts: Ints, tick: int) -> Ints:
         if self.stations.order != "random":
             return super().pick(sensors, draws, counts, tick)
-        pools, ticks = (self.table_rows[self.stations.train.of(sensor)] for sensor in sensors), np.full(draws.shape[1], tick)
+        pools, ticks = (
+            (self.table_rows[self.stations.train.of(sensor)] for sensor in sensors),
+            np.full(draws.shape[1], tick),
+        )
         return self._own_row[[self.population.draw(pool, own, ticks) for pool, own in zip(pools, draws, strict=True)]]
 
     def rows(self, sensors: Ints, rounds: Ints) -> Ints:

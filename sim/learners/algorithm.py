@@ -10,7 +10,7 @@ from models.kernel.problem import Problem, Rows
 from models.parametric.packing import Packing
 from models.parametric.steps import choose_step
 from sim.learners.gradient import GradientLearner
-from sim.learners.parametric import Linear, ParametricModel
+from sim.learners.parametric import Linear, Mlp, ParametricModel
 from sim.sensors.learner import Calibration, Talk
 from sim.settings import limits
 from sim.settings.errors import InputError, RunError, blame
@@ -57,7 +57,11 @@ class Algorithm(GradientLearner):
         step = self.step or defaults.rounded(choose_step(rows, calibration.classifies, batch, deep))
         if step * problem.regularization >= 1:
             raise InputError("step × regularization must be below 1, or each update wipes out the model.")
-        return self.model_copy(update={"step": step})
+        chosen: dict[str, Any] = {"step": step}
+        if isinstance(self.model, Mlp) and not (self.step or self.model.output_gain or calibration.classifies):
+            gain = defaults.rounded(min(1.0, defaults.target_scale(rows.targets)))
+            chosen["model"] = self.model.model_copy(update={"output_gain": gain})
+        return self.model_copy(update=chosen)
 
     @property
     def _is_parametric(self) -> bool:

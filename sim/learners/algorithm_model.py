@@ -49,13 +49,13 @@ class AlgorithmModel(FleetModel):
             mixing.mix(self.parameters, receivers, self.shares[edges], *self._packing.unpack_rows(table, rows))
 
     def gradients(self, sensors: Ints) -> Floats:
-        """Each one's gradient at its parameters, on a fresh batch: of the mean loss, plus λ/2 times the squared norm."""
+        """Each one's gradient at its parameters, of a fresh batch's mean loss plus λ/2 times the squared norm."""
         problem, batch, vectors = self.fleet.problem, self.settings.batch, self._of(sensors)
         x, y, weight = self.fleet.batches(sensors, None if batch == "all" else batch)
 
         def slopes_at(outputs: Floats) -> Floats:
-            rows = (values.reshape(-1, y.shape[2]) for values in (outputs, y))
-            return problem.loss.gradients(*rows, weight.ravel() / y.shape[1]).reshape(y.shape)  # type: ignore[call-arg]
+            predictions, targets = outputs.reshape(-1, y.shape[2]), y.reshape(-1, y.shape[2])
+            return problem.loss.gradients(predictions, targets, weight.ravel() / y.shape[1]).reshape(y.shape)
 
         with np.errstate(over="ignore", invalid="ignore"):  # a diverging model is the recorder's to report
             gradients = self._model._gradients(vectors, x, slopes_at)

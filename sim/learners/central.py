@@ -23,6 +23,7 @@ class Central(KernelLearner):
     """The paper's single function: every sample is sent, hop by hop, to a sink that learns from all that arrive."""
 
     kind: ClassVar[str] = "central"
+    _is_compiled: ClassVar[bool] = False
     sink: Name | None = None
     """The sensor that learns. By default, the one with the fewest hops to the others."""
     return_every: Count | None = None
@@ -31,6 +32,10 @@ class Central(KernelLearner):
 
     def create_fleet_model(self, fleet: Fleet) -> FleetModel:
         return CentralModels(fleet, self)
+
+    @property
+    def _hub(self) -> str | None:
+        return self.sink
 
     def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
         return Talk(inputs + outputs + 1, hub=self.sink)  # the size of what comes back is not known

@@ -91,7 +91,7 @@ class ChocoModels(AlgorithmModel):
         edges = self.fleet.problem.edges(sensor)
         edge = edges.start + self.fleet.problem.neighbour[edges].searchsorted(sender)
         if payload[0] > self._held[edge]:
-            self._held[edge], self._copies[edge], self._fresh[edge] = *payload, True
+            self._held[edge], self._copies[edge], self._fresh[edge] = payload[0], payload[1], True
 
     def reset(self, sensor: int) -> None:
         super().reset(sensor)

@@ -1,43 +1,88 @@
 """The baseline that averages models at a server."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from models.arrays import Floats, Ints
 from models.kernel.features import count_features
 from models.kernel.problem import Problem
+from sim.learners.dsgd import Averaging
 from sim.learners.features import FeatureLearner, FeatureModels
+from sim.learners.federated import FederatedModels
 from sim.learners.hub import choose_hub
+from sim.learners.parametric import ParametricModel
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel, HubModel, Replies, Samples
 from sim.sensors.learner import Calibration, Talk
-from sim.settings.base import Name
+from sim.sensors.problem import KernelKind
+from sim.settings.base import Name, wrong
+from sim.settings.kinds import AnyKind
 from sim.settings.units import Count
 
+_FOR_BOTH = {"step", "schedule", "model"}
 
-class FedAvg(FeatureLearner):
-    """Federated averaging: sensors learn alone for some rounds, and then a server averages their models."""
+
+class FedAvg(Averaging, FeatureLearner):
+    """Federated averaging: sensors learn alone for some time, and then a server averages their models."""
 
     kind: ClassVar[str] = "fedavg"
+    model: Annotated[ParametricModel, AnyKind()] | None = None  # type: ignore[assignment]
+    """What is trained, on mini-batches. By default, weights on the kernel's features, on one sample in each round."""
     server: Name | None = None
     """The sensor that averages. By default, the one with the fewest hops to the others."""
     local_rounds: Count = 5
-    """The rounds from one average to the next."""
+    """With no `model`: the rounds from one average to the next."""
     remember: Count = 10
-    """In how many averages a model counts if no newer one arrives. With 1, badly linked sensors count for less."""
+    """With no `model`: in how many averages an upload counts if no newer one arrives. With 1, badly linked sensors
+    count for less."""
+
+    @model_validator(mode="after")
+    def _keys_fit_the_model(self) -> Self:
+        idle = ("features", "local_rounds", "remember") if self.model else Averaging.model_fields.keys() - _FOR_BOTH
+        for key in sorted(idle):
+            if getattr(self, key) != FedAvg.model_fields[key].default:
+                cure = "Remove it; `local_steps` sets the steps between averages" if self.model else "Give it a `model`"
+                raise wrong(key, f"fedavg has no use for this with{'' if self.model else 'out'} a model. {cure}.")
+        return self
+
+    @property
+    def has_constraints(self) -> bool:  # type: ignore[override]
+        """Weights on features are a baseline for the constrained problem, and are measured against it."""
+        return self.model is None
 
     def create_fleet_model(self, fleet: Fleet) -> FleetModel:
-        return FedAvgModels(fleet, self)
-
-    def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
-        weights = count_features(problem.kernel, inputs, self.features) * outputs
-        return Talk(weights + 2, weights, self.local_rounds, hub=self.server)
+        if self.model is None:
+            return FedAvgModels(fleet, self)
+        return FederatedModels(fleet, self, fleet.names.index(str(self.server)))
 
     def with_defaults(self, calibration: Calibration) -> Self:
         server = choose_hub(calibration, self.server, "server")
         return super().with_defaults(calibration).model_copy(update={"server": server})
+
+    @property
+    def _is_parametric(self) -> bool:
+        return self.model is not None
+
+    @property
+    def _heeded(self) -> tuple[str, ...]:
+        return self._heeds if self.model else ("sends",)
+
+    @property
+    def _hub(self) -> str | None:
+        return self.server
+
+    def _check_size(self, kernel: KernelKind, inputs: int) -> None:
+        if self.model is None:
+            super()._check_size(kernel, inputs)
+
+    def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
+        if self.model:
+            return Talk(self._numbers(inputs, outputs) + 1, self._numbers(inputs, outputs), hub=self.server)
+        weights = count_features(problem.kernel, inputs, self.features) * outputs
+        return Talk(weights + 2, weights, self.local_rounds, hub=self.server)
 
 
 @dataclass
@@ -100,6 +145,7 @@ class FedAvgModels(FeatureModels, HubModel):
         if client.average is not None:
             # One epoch's progress, however many averages were missed, or badly linked sensors would count for more.
             weights = client.average + (weights - client.average) / client.uploads_since
+        weights = self.fleet.sensors[sensor].as_sent(weights)
         self.fleet.sensors[sensor].send(self._server.index, (weights, epoch, int(client.average is not None)))
 
     def _take_average(self, sensor: int, average: Floats) -> None:
@@ -117,6 +163,7 @@ class FedAvgModels(FeatureModels, HubModel):
         if informed := [upload for upload in recent if upload[2]] or recent:
             mean = np.mean([weights for weights, _, _ in informed], axis=0)
             self._take_average(self._server.index, mean)
+            mean = self._server.as_sent(mean)
             for client in range(self.fleet.count):
                 if client != self._server.index:
                     self._server.send(client, mean)

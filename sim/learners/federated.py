@@ -23,6 +23,7 @@ class FederatedModels(AlgorithmModel, HubModel):
         self.hub, self.hub_role = server, "server"
         self._upload = Packing(len(self._start), settings.precision, rows=np.uint32, informed=np.bool_)
         self._uploads: dict[int, Any] = {}
+        self._sampled = -1  # the last round in which the server had a sample
         self._waiting: dict[int, Floats] = {}  # averages that came while their clients were computing
         self._informed = np.zeros(fleet.count, dtype=bool)
         self._cleared.append(self._informed)
@@ -61,8 +62,6 @@ class FederatedModels(AlgorithmModel, HubModel):
         if self.hub in sensors:
             self._sampled = self.fleet.sensors[self.hub].round
         super().query(sensors, samples)
-
-    _sampled = -1  # the last round in which the server had a sample
 
     def _is_between_samples(self) -> bool:
         """With no sample the server has no deadline, and a client's next upload tells it that a round is over."""

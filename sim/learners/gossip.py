@@ -18,6 +18,7 @@ class Gossip(FeatureLearner):
     """Each sensor averages its model with those that its neighbours broadcast, then steps on its own sample."""
 
     kind: ClassVar[str] = "gossip"
+    _heeds: ClassVar[tuple[str, ...]] = ("sends",)
     share_every: Count = 1
     """Broadcast only in every so many rounds."""
 
@@ -43,4 +44,4 @@ class GossipModels(FeatureModels):
             flat[sensors] = metropolis_means(flat[sensors], degrees, places, heard[:, :-1], heard[:, -1])
         self.descend(sensors, samples)
         if self._share_every == 1 or int(self.fleet.rounds(sensors)[0]) % self._share_every == 0:
-            self.fleet.share(sensors, np.concatenate((flat[sensors], degrees[:, None]), axis=1))
+            self.fleet.share(sensors, np.column_stack((self.fleet.as_sent(sensors, flat[sensors]), degrees)))

@@ -14,7 +14,7 @@ from sim.sensors import contract
 from sim.settings.base import OneOrMore
 from sim.settings.kinds import Kind
 from sim.settings.plugins import as_numbers, broken
-from sim.settings.units import Count
+from sim.settings.units import Count, Positive
 
 
 class ParametricModel(Kind):
@@ -60,20 +60,26 @@ class ParametricModel(Kind):
     def _start(self, random: np.random.Generator) -> Floats:
         vector = as_numbers(self.initial, self.initial(random))
         if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
-            raise broken(self.initial, f"must give one flat vector of finite numbers, and gave the shape {vector.shape}")
+            raise broken(
+                self.initial, f"must give one flat vector of finite numbers, and gave the shape {vector.shape}"
+            )
         return vector
 
     def _predict_all(self, parameters: Floats, inputs: Floats) -> Floats:
         """As `Layers.predict`."""
         each = zip(parameters.copy(), np.broadcast_to(inputs, (len(parameters), *inputs.shape[-2:])), strict=True)
-        return np.array([contract.predictions(self.predict, self.predict(*own), len(own[1]), self.outputs) for own in each])
+        return np.array(
+            [contract.predictions(self.predict, self.predict(*own), len(own[1]), self.outputs) for own in each]
+        )
 
     def _gradients(self, parameters: Floats, inputs: Floats, slopes_at: Callable[[Floats], Floats]) -> Floats:
         """As `Layers.gradients`."""
         gradients, slopes = np.empty(parameters.shape), slopes_at(self._predict_all(parameters, inputs))
         for place, own in enumerate(zip(parameters.copy(), inputs, slopes, strict=True)):
             if (gradient := as_numbers(self.gradient, self.gradient(*own))).shape != (shape := own[0].shape):
-                raise broken(self.gradient, f"must give the shape of the parameters, {shape}, and gave {gradient.shape}")
+                raise broken(
+                    self.gradient, f"must give the shape of the parameters, {shape}, and gave {gradient.shape}"
+                )
             gradients[place] = gradient
         return gradients
 
@@ -93,13 +99,13 @@ class _Dense(ParametricModel):
         return Layers((self.inputs, *getattr(self, "hidden", ()), self.outputs), getattr(self, "activation", "relu"))
 
     def initial(self, random: np.random.Generator) -> ArrayLike:
-        return self.layers.initial(random)
+        return self.layers.initial(random, getattr(self, "output_gain", None) or 1.0)
 
     def predict(self, parameters: Floats, inputs: Floats) -> ArrayLike:
-        return self.layers.predict(parameters[None], inputs)[0]
+        return np.asarray(self.layers.predict(parameters[None], inputs)[0])
 
     def gradient(self, parameters: Floats, inputs: Floats, slopes: Floats) -> ArrayLike:
-        return self.layers.gradients(parameters[None], inputs[None], lambda outputs: slopes[None])[0]
+        return np.asarray(self.layers.gradients(parameters[None], inputs[None], lambda outputs: slopes[None])[0])
 
     @property
     def _as_built(self) -> bool:
@@ -133,3 +139,5 @@ class Mlp(_Dense):
     """The width of each hidden layer."""
     activation: Literal["relu", "tanh"] = "relu"
     """What follows each of them."""
+    output_gain: Positive | None = None
+    """A factor on the last layer's first weights. By default 1 or, with no `step`, the target's spread if less."""

@@ -49,6 +49,7 @@ class KernelLearner(GradientLearner):
 
     asks: ClassVar[bool] = True
     two_sided: ClassVar[bool] = False
+    _is_compiled: ClassVar[bool] = True
 
     parsimony: NonNegative | None = None
     """P: each pruning may move the function by ε = Pη² in Hilbert norm. By default, chosen from the data."""

@@ -21,7 +21,7 @@ class TorchModel(ParametricModel):
     """A subclass writes `module`. It runs on the CPU, in float64 and in evaluation mode."""
 
     def module(self) -> Any:
-        """A new `torch.nn.Module` from rows of `self.inputs` numbers to rows of `self.outputs`. Its draws are seeded."""
+        """A new `torch.nn.Module` from rows of `self.inputs` numbers to `self.outputs`. Its draws are seeded."""
         raise NotImplementedError
 
     @model_validator(mode="after")
@@ -44,7 +44,7 @@ class TorchModel(ParametricModel):
         self._net[:] = [module := deepcopy(module).to("cpu", torch.float64).eval()]
         if not (trained := self._trained(module)):
             raise broken(self.module, "gave a module with no parameter to train")
-        return np.concatenate([tensor.detach().numpy().ravel() for tensor in trained])
+        return np.asarray(torch.nn.utils.parameters_to_vector(trained).detach())
 
     def predict(self, parameters: Floats, inputs: Floats) -> ArrayLike:
         import torch
@@ -53,7 +53,7 @@ class TorchModel(ParametricModel):
             return np.asarray(self._forward(parameters, inputs).numpy())
 
     def gradient(self, parameters: Floats, inputs: Floats, slopes: Floats) -> ArrayLike:
-        return self._gradients(parameters[None], inputs[None], lambda outputs: slopes[None])[0]
+        return np.asarray(self._gradients(parameters[None], inputs[None], lambda outputs: slopes[None])[0])
 
     def _gradients(self, parameters: Floats, inputs: Floats, slopes_at: Callable[[Floats], Floats]) -> Floats:
         import torch

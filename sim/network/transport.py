@@ -105,7 +105,9 @@ class Transport:
     def send_over(self, link: int, topic: str, payload: object, numbers: float) -> None:
         """Send one packet on one link, whether or not that works."""
         now, source, target = self.clock.now, self.wiring.source.item(link), self.wiring.target.item(link)
-        self._hop(link, target, Message(source, target, topic, payload, self.size(numbers), now, now, NEVER), now, NEVER)
+        self._hop(
+            link, target, Message(source, target, topic, payload, self.size(numbers), now, now, NEVER), now, NEVER
+        )
 
     def broadcast(self, source: int, links: Ints, topic: str, payload: object, numbers: float) -> None:
         """Send a packet on each of these links of `source`. Those that arrive together share one event."""

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
-
 from models.arrays import Floats, Ints
 from sim.sensors import contract
-from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.sensors.fleet_model import FleetModel, HubModel, Replies, Samples
 from sim.sensors.mail import Mail
+from sim.sensors.role_models import RoleModels
 from sim.sensors.separate import SeparateModels
 from sim.settings.plugins import as_numbers, broken
 
@@ -20,6 +19,8 @@ class CheckedModel:
         self.model, self._mail = model, mail
         self._count, self._outputs = len(mail.plan.nodes), mail.plan.outputs
         self._reply_sizes: dict[int, int] = {}
+        main = model.models[0] if isinstance(model, RoleModels) else model
+        self.hub = main if isinstance(main, HubModel) else None
         mail.answer = self._answer
 
     def predict(self, sensors: Ints, inputs: Floats) -> Floats:
@@ -32,12 +33,7 @@ class CheckedModel:
     def predict_shared(self, sensors: Ints, inputs: Floats) -> Floats:
         """Each of these sensors' predictions for all the rows of scaled inputs, by sensor, row and output."""
         self._touch(sensors.tolist())
-        method, shape = self.model.predict_shared, (len(sensors), len(inputs), self._outputs)
-        if (predicted := method(sensors.copy(), inputs.copy())) is None:
-            return self.predict(sensors.repeat(len(inputs)), np.tile(inputs, (len(sensors), 1))).reshape(shape)
-        if (values := as_numbers(method, predicted)).shape != shape:
-            raise broken(method, f"gave the shape {values.shape}, and must give {shape}: sensors, rows and outputs")
-        return values
+        return contract.shared_predictions(self.model, sensors, inputs, self._outputs)
 
     def query(self, sensors: Ints, samples: Samples) -> None:
         """Start these sensors' round, and send their queries."""
@@ -99,7 +95,7 @@ class CheckedModel:
             self._mail.answer_queries(sensor)
 
     def _answer(self, sensor: int, asker: int, query: Floats) -> Floats:
-        model = self.model
+        model = self.model.of(sensor) if isinstance(self.model, RoleModels) else self.model
         reply = as_numbers(model.answer, model.answer(sensor, asker, query)).ravel()
         if len(reply) != (size := self._reply_sizes[asker]):
             method = model.answering_method(sensor) if isinstance(model, SeparateModels) else model.answer

@@ -6,7 +6,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from models.arrays import Floats
+from models.arrays import Floats, Ints
+from sim.sensors.fleet_model import FleetModel
 from sim.settings.plugins import as_numbers, broken
 
 Method = Callable[..., Any]
@@ -31,6 +32,17 @@ def predictions(method: Method, returned: object, rows: int, outputs: int) -> Fl
     if values.ndim < 2 and 1 in shape and values.size == rows * outputs:
         return values.reshape(shape)
     raise broken(method, f"must give the shape {shape}, a row for each input, and gave {values.shape}")
+
+
+def shared_predictions(model: FleetModel, sensors: Ints, inputs: Floats, outputs: int) -> Floats:
+    """Each of these sensors' outputs for all the rows, by sensor, row and output."""
+    method, shape = model.predict_shared, (len(sensors), len(inputs), outputs)
+    if (predicted := method(sensors.copy(), inputs.copy())) is None:
+        predicted = model.predict(sensors.repeat(len(inputs)), np.tile(inputs, (len(sensors), 1)))
+        return predictions(model.predict, predicted, len(sensors) * len(inputs), outputs).reshape(shape)
+    if (values := as_numbers(method, predicted)).shape != shape:
+        raise broken(method, f"gave the shape {values.shape}, and must give {shape}: sensors, rows and outputs")
+    return values
 
 
 def size(method: Method) -> float:

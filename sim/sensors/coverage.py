@@ -6,7 +6,6 @@ from models.arrays import Bools, Floats, Ints
 from models.channel.geometry import cartesian
 from sim.network.pairs import components
 from sim.network.routing import NO_LINK, next_links
-from sim.sensors.fleet_model import HubModel
 from sim.sensors.process import FleetProcess
 
 NOBODY = -1
@@ -18,7 +17,7 @@ class Coverage:
     """Sites go by their sensor's index, and the vacant ones follow."""
 
     def __init__(self, fleet: FleetProcess) -> None:
-        self.fleet, self.wiring, model = fleet, fleet.world.wiring, fleet.model.model
+        self.fleet, self.wiring, model = fleet, fleet.world.wiring, fleet.model.hub
         vacant, index = fleet.plan.vacant, self.wiring.layout.index
         self._sensors = np.array(fleet.plan.nodes)
         # A vacant site is a node only if the topology names it.
@@ -27,7 +26,7 @@ class Coverage:
         self._vacant_places = vacant.sites.positions if vacant else np.empty((0, 2))
         self._nearest_for: tuple[bytes, int] | None = None
         self._nearest = np.arange(len(self._nodes))
-        self._holder = model.hub if isinstance(model, HubModel) and model.holds_the_only_model else None
+        self._holder = model.hub if model and model.holds_the_only_model else None
         if self._holder is not None:
             part = components(len(self.wiring.names), self.wiring.layout.pairs())[self._sensors]
             self._linked_to_holder = part == part[self._holder]
@@ -47,8 +46,8 @@ class Coverage:
 
         They keep its model, so that with no fault the score of sites is that of sensors, but they count as unserved.
         """
-        model = self.fleet.model.model
-        if not isinstance(model, HubModel) or self._holder is None:
+        model = self.fleet.model.hub
+        if model is None or self._holder is None:
             return np.zeros_like(served)
         most = min(_UNHEARD, max(2, self.fleet.world.end // self.fleet.plan.stream.period // 2))
         return np.asarray(served & (~self._linked_to_holder | (model.unheard >= most)))

@@ -27,7 +27,7 @@ class Equipment:
         if not self.plan.cast.liars:
             return values
         self.could_lie[sensors], values = True, values.copy()
-        for place in np.flatnonzero(self._lies[sensors]).tolist():
+        for place in np.flatnonzero(self.lies[sensors]).tolist():
             sensor = sensors.item(place)
             random = self.world.randomness.generator("falsehood", self.plan.stations.sites.names[sensor], self.mail.now)
             values[place] = self.plan.cast.liars[sensor].instead_of(values[place], random)
@@ -41,5 +41,6 @@ class Equipment:
             self.rows.forget(sensor)
 
     @cached_property
-    def _lies(self) -> Bools:
+    def lies(self) -> Bools:
+        """Whether each sensor has a role that sends a wrong model."""
         return np.isin(np.arange(len(self.plan.nodes)), list(self.plan.cast.liars))

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from models.arrays import Bools, Floats, Ints
 from sim.clock import seconds
@@ -14,6 +15,7 @@ from sim.sensors.fleet_model import Samples
 from sim.sensors.mail import Gathered, Packets
 from sim.sensors.payloads import is_numeric
 from sim.sensors.sensor import Sensor, whole
+from sim.settings.errors import InputError
 
 
 class Fleet:
@@ -64,7 +66,8 @@ class Fleet:
         """As `Sensor.compute`. `action` is called with the sensors that finish at one time."""
         if not callable(action):
             raise ValueError("compute() takes the sensors, a function to call with them, and then a number of steps")
-        if len(np.unique(indices := self._indices(sensors))) < len(indices):
+        indices = self._indices(sensors)
+        if not (indices[1:] > indices[:-1]).all() and len(np.unique(indices)) < len(indices):
             raise ValueError("compute() takes each sensor once")
         if len(indices):
             self._equipment.timers.compute(indices, whole("steps", steps), action)
@@ -77,23 +80,26 @@ class Fleet:
         """As `Sensor.as_sent`, with a row for each sensor."""
         return self._equipment.as_sent(self._indices(sensors), np.asarray(values, dtype=float))
 
-    def share(self, sensors: ArrayLike, payloads: ArrayLike, *, packed: bool = False) -> None:
+    def share(self, sensors: ArrayLike, payloads: ArrayLike, *, packed: bool = False, only_out: bool = False) -> None:
         """Send a copy of each sensor's row of numbers to each of its neighbours, as a packet for each.
 
         Nothing is called when they arrive: `collect` them. All rows that are ever shared have one length. Rows that are
-        `packed` keep their type, which may be structured, and cost its bytes.
+        `packed` keep their type, which may be structured, and cost its bytes. With `only_out`, a link that leads
+        only inwards is not tried.
         """
         senders, rows = self._indices(sensors), np.asarray(payloads, dtype=None if packed else float)
         if not is_numeric(rows.dtype, structured=True):
             raise ValueError(f"share() needs numbers, and got the type {rows.dtype}")
         if rows.ndim != (1 if rows.dtype.names else 2) or len(rows) != len(senders):
             raise ValueError(f"share() needs a row for each of {len(senders)} sensors, and got the shape {rows.shape}")
-        if self._mail.shelf and len(earlier := self._mail.shelf.table):
-            if earlier.dtype != rows.dtype:
-                raise ValueError(f"share() got rows of the type {rows.dtype}, and earlier of {earlier.dtype}")
-            if earlier.shape[1:] != rows.shape[1:]:
-                raise ValueError(f"share() got rows of {rows.shape[1]} numbers, and earlier of {earlier.shape[1]}")
-        self._mail.share(senders, rows)
+        earlier = self._mail.shelf.table if self._mail.shelf else rows
+        if len(earlier) and (earlier.dtype, earlier.shape[1:]) != (rows.dtype, rows.shape[1:]):
+            complaint = f"share() got rows of {_format(rows)}, and earlier of {_format(earlier)}"
+            if len(self._mail.plan.settings.learners) > 1:
+                message = f"The learners of all roles must share rows of one format: {complaint}."
+                raise InputError(message, (*self._mail.plan.key, "roles"))
+            raise ValueError(complaint)
+        self._mail.share(senders, rows, only_out)
 
     def collect(self, sensors: ArrayLike) -> Packets:
         """For each of these sensors, the last row to arrive from each neighbour since it last collected."""
@@ -109,3 +115,9 @@ class Fleet:
         if indices.size and (indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= self.count):
             raise ValueError(f"sensors go by index, from 0 to {self.count - 1}")
         return indices.astype(np.int64, copy=False)
+
+
+def _format(rows: NDArray[Any]) -> str:
+    if rows.dtype.names:
+        return f"the type {rows.dtype}"
+    return f"{rows.shape[1]} numbers" + ("" if rows.dtype == float else f" of {rows.dtype}")

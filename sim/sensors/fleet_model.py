@@ -88,6 +88,10 @@ class FleetModel:
         """As `Model.saved_form`."""
         return None
 
+    def _vectors(self, sensors: Ints) -> Floats | None:
+        """The vectors of parameters of those of these sensors that have the fleet's usual model."""
+        return None
+
 
 class HubModel(FleetModel):
     """Models that learn through one sensor, the `hub`. Scores and reports must know when it is lost."""

@@ -32,8 +32,8 @@ class Calibration:
 class Talk(NamedTuple):
     """The numbers that each sensor sends to each neighbour, or to a `hub`, in every so many rounds; and gets back."""
 
-    out: int
-    back: int = 0
+    out: float
+    back: float = 0
     every: int = 1
     neighbours: int | None = None  # the most that it talks to
     hub: str | None = None
@@ -48,6 +48,8 @@ class Learner(Kind):
     default_kind: ClassVar[str | None] = "two_sided"
     has_constraints: ClassVar[bool] = True
     """Set it to False if the learner ignores the tolerances. Their violation is then measured only on request."""
+    _heeds: ClassVar[tuple[str, ...]] = ()  # which of `compute_time` and `sends` a built-in learner acts on
+    _is_compiled: ClassVar[bool] = False
 
     def create(self, sensor: "Sensor") -> Model:
         """A fresh model for one sensor, as it starts: for the first time, or after a crash that lost its state."""
@@ -63,6 +65,25 @@ class Learner(Kind):
         It may raise `InputError`, with the key of the setting at fault.
         """
         return self
+
+    @property
+    def _heeded(self) -> tuple[str, ...]:
+        return self._heeds
+
+    @property
+    def _is_parametric(self) -> bool:
+        """Whether its models are vectors of parameters, which need no kernel."""
+        return False
+
+    @property
+    def _wants_scaling(self) -> bool:
+        """Whether such a learner's defaults are for scaled inputs and centred targets."""
+        return False
+
+    @property
+    def _hub(self) -> str | None:
+        """The sensor that the others learn through."""
+        return None
 
     def _check_size(self, kernel: "KernelKind", inputs: int) -> None:
         """Refuse what is past a limit, before any row is made."""

@@ -20,7 +20,7 @@ class LocalRows:
         rows = train.inputs, train.targets, train.weights
         self._held = Samples(*map(np.zeros_like, rows)) if self._in_time else Samples(*rows)
         self.counts = np.diff(train.first) * (not self._in_time)
-        self._keys = subkeys(plan.stream.keys, 2**40)  # past any round, whose draws choose its sample
+        self._keys = subkeys(plan.stream.keys, np.full(1, 2**40))  # past any round, whose draws choose its sample
         self._drawn_at, self._draws = np.full(len(plan.nodes), -1), np.zeros(len(plan.nodes), dtype=np.int64)
 
     def note(self, sensors: Ints, samples: Samples) -> None:

@@ -76,6 +76,11 @@ class Mail:
         return self._queries
 
     @property
+    def awaits_replies(self) -> bool:
+        """Whether any sensor does."""
+        return bool(self._asked)
+
+    @property
     def now(self) -> int:
         """The tick as models see it."""
         return self.world.clock.now if self._answering is None else self._answering
@@ -96,11 +101,13 @@ class Mail:
         links = self.links[self.problem.edges(sender)]
         self.transport.broadcast(self.plan.nodes[sender], links, TOPIC, payload, size / NUMBER)
 
-    def share(self, senders: Ints, rows: NDArray[Any]) -> None:
+    def share(self, senders: Ints, rows: NDArray[Any], only_out: bool) -> None:
         """Send each sender's row to its neighbours, for them to collect. It costs the bytes that it takes."""
         self.check_may_act()
         self.shelf = self.shelf or Shelf(self.problem, self.neighbourhood.heard)
         edges, places = self.problem.edges_of(senders)
+        if only_out and not (outward := self.neighbourhood.outward[edges]).all():
+            edges, places = edges[outward], places[outward]
         self._post(self.shelf, edges, self.shelf.put(rows, places), rows[:1].nbytes / NUMBER)
 
     def gather(self, receivers: Ints) -> Gathered:

@@ -1,5 +1,6 @@
 """Which numbers a fleet gives, and what each means."""
 
+from dataclasses import replace
 from typing import Literal
 
 from sim.recording.record import Metric
@@ -52,7 +53,7 @@ def fleet_metrics(plan: FleetPlan, prefix: str) -> dict[str, Metric]:
         "unserved_sites": Metric(
             "Sites unserved", "sites", "Those with no running sensor, or one that cannot reach its model.", "lower"
         ),
-        "updates": Metric("Updates", "samples", "Samples learned from, over all sensors.", total=True),
+        "updates": Metric("Updates", "samples", "Samples or mini-batches learned from, over all sensors.", total=True),
         "running": Metric("Sensors running", "sensors"),
         "model_order_mean": Metric("Model order", "elements", "A model's size, averaged over sensors.", "lower"),
         "violation_max": Metric("Violation, whole run", gap, worst.format("the run"), "lower", "violation"),
@@ -62,6 +63,15 @@ def fleet_metrics(plan: FleetPlan, prefix: str) -> dict[str, Metric]:
             "Exchanges completed, recent", "share", answered.format("the recent window"), "higher"
         ),
     }
+    if plan.settings.learner._is_parametric:
+        meaning = "The mean squared distance of the running, honest sensors' parameters from their mean."
+        metrics["consensus_distance"] = Metric("Distance from consensus", "", meaning, "lower")
+    if plan.cast.members:
+        metrics[f"honest.site_{score}"] = scored("Honest sites' {}", "The mean over the honest sensors' sites.")
+        metrics[f"honest.worst_site_{score}"] = scored("Worst honest site's {}", "The worst of those.", leads=False)
+    for role in plan.cast.members:
+        of_role = scored("{} of the role", "The mean over the sites of the sensors that have it.", leads=False)
+        metrics[f"roles.{role}.site_{score}"] = replace(of_role, label=f"{of_role.label.capitalize()} '{role}'")
     if not plan.settings.measure_constraints:
         del metrics["violation_max"], metrics["violation_recent"]
     if plan.settings.on_divergence == "crash":

@@ -15,9 +15,10 @@ from sim.data.stations import Stations
 from sim.data.stream import Scaling, Stream
 from sim.network.air_time import Load
 from sim.network.layout import Layout
-from sim.sensors import contract
-from sim.sensors.learner import Calibration, Learner
+from sim.sensors.learner import Calibration
+from sim.sensors.learner_plan import with_calibrated_learners
 from sim.sensors.problem import Constant, Logistic, Polynomial, ProblemSettings, Squared
+from sim.sensors.roles import Cast, cast_roles
 from sim.sensors.settings import FleetSettings
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, blame
@@ -38,6 +39,7 @@ class FleetPlan:
     problem: Problem
     stream: Stream
     deadline: int
+    cast: Cast
     default_tolerance: bool = False  # whether Shoal chose it
     vacant: Stations | None = None  # the sites that have data and no sensor
 
@@ -94,7 +96,7 @@ def plan_fleet(
     if settings.clocks == "out_of_step":
         phases = (uniforms(layout.randomness.keys("clock", names), 0) * period).astype(np.int64)
 
-    chosen, scaling = _fill_in(settings.problem, stations, (*key, "problem"))
+    chosen, scaling = _fill_in(settings, stations, (*key, "problem"))
     assert chosen.loss is not None and chosen.tolerance is not None
     degrees = [len(own) for own in neighbours]
     neighbour = np.array([other for own in neighbours for other in own], dtype=np.int64)
@@ -119,24 +121,19 @@ def plan_fleet(
             "row, and the run may end first. A shorter period or a longer duration reads more."
         )
     train = scaling.rows(stations.train)
-    plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline)
+    cast = cast_roles(key, settings.roles, (settings.compute_time, settings.compute_jitter), layout, nodes)
+    plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline, cast)
     calibration = Calibration(tuple(names), stations.classifies, deepcopy(problem), train.read_only())
-    learner = _calibrated(settings.learner, calibration, key)
-    filled = {"problem": chosen, "learner": learner, "deadline": settings.deadline or settings.period / 2}
+    settings = with_calibrated_learners(settings, calibration, cast, key)
+    filled = {"problem": chosen, "deadline": settings.deadline or settings.period / 2}
     if settings.measure_constraints is None:
-        filled["measure_constraints"] = bool(learner.has_constraints or settings.problem.tolerance)
+        filled["measure_constraints"] = bool(settings.learner.has_constraints or settings.problem.tolerance)
     return replace(plan, settings=settings.model_copy(update=filled), default_tolerance=not settings.problem.tolerance)
 
 
-def _calibrated(learner: Learner, calibration: Calibration, key: Key) -> Learner:
-    try:
-        return contract.created(learner.with_defaults, learner.with_defaults(calibration), Learner)
-    except InputError as error:
-        raise InputError(str(error), (*key, "learner", *error.key)) from None
-
-
-def _fill_in(given: ProblemSettings, stations: Stations, key: Key) -> tuple[ProblemSettings, Scaling]:
+def _fill_in(settings: FleetSettings, stations: Stations, key: Key) -> tuple[ProblemSettings, Scaling]:
     """The problem with its defaults chosen. They use all the training rows, as a prior calibration would."""
+    given, learner = settings.problem, settings.learner
     train, kernel, classifies = stations.train, given.kernel, stations.classifies
     inputs, untuned, polynomial = (train.inputs.shape[1], kernel.bandwidth is None, isinstance(kernel, Polynomial))
     loss = given.loss or (Logistic() if classifies else Squared())
@@ -149,14 +146,15 @@ def _fill_in(given: ProblemSettings, stations: Stations, key: Key) -> tuple[Prob
     if classifies and given.center_target:
         raise InputError("A label has no mean. Remove this key.", (*key, "center_target"))
 
-    scale = untuned and polynomial if given.scale_inputs is None else given.scale_inputs
-    center = untuned and not classifies if given.center_target is None else given.center_target
+    scale, center = [learner._wants_scaling] * 2 if learner._is_parametric else (untuned and polynomial, untuned)
+    scale = scale if given.scale_inputs is None else given.scale_inputs
+    center = center and not classifies if given.center_target is None else given.center_target
     scaling = Scaling(
         train.inputs.mean(axis=0) if scale else np.zeros(inputs),
         defaults.spread(train.inputs) if scale else np.ones(inputs),
         train.targets.mean(axis=0) if center else np.zeros(train.targets.shape[1]),
     )
-    if untuned:
+    if untuned and not all(each._is_parametric for each in settings.learners):
         scaled = scaling.inputs(train.inputs)
         widths = (
             2 * np.sqrt(inputs) * defaults.spread(scaled)

@@ -10,7 +10,6 @@ from sim.clock import seconds
 from sim.recording.record import Record
 from sim.sensors.coverage import NOBODY, Coverage
 from sim.sensors.final_models import FinalModels
-from sim.sensors.fleet_model import HubModel
 from sim.sensors.metrics import score_name
 from sim.sensors.process import FleetProcess
 from sim.sensors.rounds import COMPLETED, EXCHANGES, OVERFLOW, UPDATES, Tally
@@ -59,6 +58,9 @@ class FleetProbe:
         }
         if not self.plan.settings.measure_constraints:
             del metrics["violation_max"], metrics["violation_recent"]
+        if self.plan.settings.learner._is_parametric:
+            vectors = self.model.model._vectors(np.flatnonzero(up & self.plan.cast.honest))
+            metrics["consensus_distance"] = _spread(vectors) if vectors is not None and len(vectors) else math.nan
         if self.plan.settings.on_divergence == "crash":
             metrics["diverged"] = sum(tick <= self.fleet.world.clock.now for tick in self._diverged.values())
         return {f"{self.prefix}.{name}": value for name, value in metrics.items()}
@@ -85,6 +87,13 @@ class FleetProbe:
         if self.plan.settings.measure_constraints:
             self._add_edges(record)
         self._add_hub(record.about[self.prefix])
+        if roles := self.plan.cast.members:
+            names, settings = stations.sites.names, self.plan.settings.roles
+            record.about[self.prefix]["roles"] = {
+                role: {"sensors": [names[sensor] for sensor in own], "honest": settings[role].is_honest}
+                for role, own in roles.items()
+            }
+        self.fleet.warn_of_unheeded_settings()
         if self._diverged:
             record.about[self.prefix]["diverged"] = {name: seconds(tick) for name, tick in self._diverged.items()}
             warn(self._divergence_warning())
@@ -117,9 +126,16 @@ class FleetProbe:
             scorers, scores = self._coverage.scorers(served), scores.copy()
             others = np.flatnonzero(scorers != np.arange(len(scorers)))
             scores[others] = self._scores_by(scorers, others, own)
-        worst = (np.fmin if self.plan.stations.classifies else np.fmax).reduce(scores)
-        name, unserved = score_name(self.plan), unserved + int(np.count_nonzero(self._coverage.stranded(served)))
-        return {f"site_{name}": _mean(scores), f"worst_site_{name}": float(worst), "unserved_sites": unserved}
+        return self._of_sites(scores) | {"unserved_sites": unserved + int(self._coverage.stranded(served).sum())}
+
+    def _of_sites(self, scores: Floats) -> dict[str, float]:
+        """Their mean and their worst: of all sites, of the honest sensors', and of each role's."""
+        name, cast, metrics = score_name(self.plan), self.plan.cast, dict[str, float]()
+        groups = {"": scores} | ({"honest.": scores[np.flatnonzero(cast.honest)]} if cast.members else {})
+        for group, own in groups.items():
+            worst = (np.fmin if self.plan.stations.classifies else np.fmax).reduce(own, initial=math.nan)
+            metrics |= {f"{group}site_{name}": _mean(own), f"{group}worst_site_{name}": float(worst)}
+        return metrics | {f"roles.{role}.site_{name}": _mean(scores[own]) for role, own in cast.members.items()}
 
     def _scores_by(self, scorers: Ints, sites: Ints, own: Floats) -> Floats:
         """The scores of some sites by their scorers' models, whose scores at their own sites are `own`."""
@@ -150,17 +166,14 @@ class FleetProbe:
 
     def _add_baselines(self, record: Record) -> None:
         """The scores of predicting the overall mean, or the commonest label, everywhere."""
-        sites, name = np.arange(self._sites), score_name(self.plan)
+        sites = np.arange(self._sites)
         scores = self._scores_by(np.full(self._sites, NOBODY), sites, np.zeros(len(self._nodes)))
-        record.baselines |= {
-            f"{self.prefix}.site_{name}": _mean(scores),
-            f"{self.prefix}.worst_site_{name}": (np.fmin if self.plan.stations.classifies else np.fmax).reduce(scores),
-            f"{self.prefix}.{self.score}": _mean(scores[: len(self._nodes)]),
-        }
+        trivial = self._of_sites(scores) | {self.score: _mean(scores[: len(self._nodes)])}
+        record.baselines |= {f"{self.prefix}.{name}": score for name, score in trivial.items() if not math.isnan(score)}
 
     def _add_hub(self, about: dict[str, Any]) -> None:
         """Say which sensor the others learn through, and warn if it ends the run down or out of their reach."""
-        if not isinstance(model := self.model.model, HubModel):
+        if (model := self.model.hub) is None:
             return
         name, node = self.plan.stations.sites.names[model.hub], self.plan.nodes[model.hub]
         about["hub"] = {"role": model.hub_role, "name": name, "node": node}
@@ -189,6 +202,13 @@ class FleetProbe:
 def _mean(values: Floats) -> float:
     known = values[~np.isnan(values)]
     return float(known.sum() / len(known)) if len(known) else math.nan
+
+
+def _spread(vectors: Floats) -> float:
+    """The mean squared distance of rows from their mean."""
+    mean = vectors.mean(axis=0)
+    parts = np.array_split(vectors, vectors.size // 100_000 + 1)
+    return float(sum(np.square(part - mean).sum() for part in parts)) / len(vectors)
 
 
 def _worst(tally: Tally) -> float:

@@ -149,6 +149,8 @@ class ProblemSettings(Settings):
     tolerance: Annotated[Tolerance, AnyKind()] | None = None
     """γ, the bound on the mean of h. By default, a distance of a quarter of the target's spread; 1 for labels."""
     scale_inputs: bool | None = None
-    """Give each input mean 0 and variance 1. By default, only for a polynomial kernel with no bandwidth."""
+    """Give each input mean 0 and variance 1. By default, only for a polynomial kernel with no bandwidth, or an
+    algorithm with no `step`."""
     center_target: bool | None = None
-    """Learn the target less its mean, since models start at 0. By default, only if no bandwidth is given."""
+    """Learn the target less its mean, since models start at 0. By default, only if no bandwidth is given or, for
+    an algorithm, no `step`."""

@@ -12,17 +12,22 @@ from sim.sensors import contract
 from sim.sensors.checked import CheckedModel
 from sim.sensors.compiled_model import CompiledModel
 from sim.sensors.divergence import divergence
+from sim.sensors.equipment import Equipment
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel
-from sim.sensors.live_mail import LiveMail
-from sim.sensors.mail import TOPIC, Mail
+from sim.sensors.learner import Learner
+from sim.sensors.mail import TOPIC
 from sim.sensors.plan import FleetPlan
+from sim.sensors.role_models import RoleModels
 from sim.sensors.rounds import PythonRounds, Roll, Rounds, Runaway, Tally
+from sim.settings.kinds import is_built_in
+from sim.settings.warning import warn
 from sim.world.world import World
 
 _SAMPLES_A_BLOCK = 200_000
 _ROUNDS_A_BLOCK = 512
 _FETCH_ATTEMPTS = 8
+_FIRST_ROWS = 100
 # A model has diverged once it predicts this many times the largest target so far, or such a score for a label.
 _RUNAWAY, _RUNAWAY_SCORE = 50.0, 1e4
 
@@ -32,25 +37,30 @@ class FleetProcess:
 
     def __init__(self, plan: FleetPlan, world: World) -> None:
         self.plan, self.world = plan, world
-        self._mail = LiveMail(plan, world, world.stepped) if world.stepped else Mail(plan, world)
+        self._equipment = Equipment(plan, world)
+        self._mail, self._timers = self._equipment.mail, self._equipment.timers
         count, edges = len(plan.nodes), len(plan.problem.neighbour)
         self.up = np.ones(count, dtype=bool)
         self.tally = Tally(np.zeros(edges), np.zeros(edges, dtype=np.int64), np.zeros(3, dtype=np.int64))
         self._index = {node: sensor for sensor, node in enumerate(plan.nodes)}
         self._fetching: dict[int, int] = {}  # the sensors that want a model, and since when
 
-        create = plan.settings.learner.create_fleet_model
-        self._model = model = create(Fleet(self._mail))
+        self._learners: list[Learner] = []
+        models, self._which = [self._create(plan.settings.learner)], np.zeros(count, dtype=np.int64)
+        for name, role in plan.settings.roles.items():
+            if role.learner and len(members := plan.cast.members[name]):
+                self._which[members] = len(models)
+                models.append(self._create(role.learner))
+        self._model = model = RoleModels(models, self._which, plan.outputs) if len(models) > 1 else models[0]
         self.model = CheckedModel(model, self._mail)
-        self._rounds: Rounds
-        if isinstance(model, CompiledModel):
-            self._rounds = model
-        else:
-            contract.created(create, model, FleetModel, "predict", "update", "reset")
-            self._rounds = PythonRounds(self.model, self._mail)
+        self._rounds: Rounds = model if isinstance(model, CompiledModel) else PythonRounds(self.model, self._equipment)
 
         largest = float(np.abs(plan.train.targets).max() * max(1, np.abs(plan.train.weights).max()))
         runaway = _RUNAWAY_SCORE if plan.stations.classifies else _RUNAWAY * (largest or 1.0)
+        if plan.settings.learner._is_parametric:  # such a model starts at random, and may be far off then
+            inputs = plan.train.inputs[np.abs(plan.train.inputs).sum(axis=1).argsort()[-_FIRST_ROWS:]]
+            start = contract.shared_predictions(models[0], np.zeros(1, dtype=np.int64), inputs, plan.outputs)
+            runaway = max(runaway, _RUNAWAY * float(np.abs(start).max()))
         nothing = Block(np.zeros((0, 0, 0)), np.zeros((0, 0, 0)), np.zeros((0, 0)))
         self._roll = Roll(self.up, np.zeros(count, dtype=bool), self.tally, nothing, runaway)
         self._fed, self._block = (
@@ -77,10 +87,25 @@ class FleetProcess:
         """What to raise when these sensors' models have diverged."""
         return divergence(self.plan, sensors, self.world.clock.now)
 
+    def warn_of_unheeded_settings(self) -> None:
+        """At the end: name what a user's learner never asked about, for any sensor that it was meant for."""
+        cast, equipment = self.plan.cast, self._equipment
+        theirs = np.array([not is_built_in(type(learner)) for learner in self._learners])[self._which]
+        slow, lying = (cast.compute_time + cast.compute_jitter > 0) & theirs, equipment.lies & theirs
+        if slow.any() and not self._timers.computes[slow].any():
+            warn("The time for computing had no effect: the learner never called compute().")
+        if lying.any() and not equipment.could_lie[lying].any():
+            warn("No wrong model was sent, though a role `sends` one: the learner never called as_sent().")
+
+    def _create(self, learner: Learner) -> FleetModel:
+        self._learners.append(learner)
+        model = learner.create_fleet_model(Fleet(self._equipment))
+        needed = () if isinstance(model, CompiledModel) else ("predict", "update", "reset")
+        return contract.created(learner.create_fleet_model, model, FleetModel, *needed)
+
     def _feed(self) -> None:
         """Take the next block of samples, whose readings drift or a fault may have taken beyond the training rows."""
-        faults = {self._index[node]: own for node, own in self.world.instruments.items() if node in self._index}
-        block = self.plan.stream.block(self._fed, self._block, faults)
+        block = self.plan.stream.block(self._fed, self._block, self._equipment.rows.instruments)
         runaway = max(self._roll.runaway, _RUNAWAY * float(np.abs(block.targets).max()))
         self._roll = self._roll._replace(block=block, runaway=runaway)
         self._rounds.feed(self._roll)
@@ -108,7 +133,7 @@ class FleetProcess:
                 yield timeout(to_deadline)
                 rounds.finish(sensors, now + deadline)
                 if pays:
-                    self.world.compute(nodes[self._roll.in_round[sensors]])
+                    self.world.compute(nodes[self._roll.in_round[sensors] & ~self._timers.computes[sensors]])
                 yield timeout(to_sample)
         except Runaway as runaway:
             raise self.diverged(*runaway.args) from None
@@ -116,7 +141,7 @@ class FleetProcess:
     def _stop(self, sensor: int, lose_state: bool) -> None:
         self._fetching.pop(sensor, None)
         self.up[sensor] = self._roll.in_round[sensor] = False
-        self._mail.stop(sensor, lose_state)
+        self._equipment.stop(sensor, lose_state)
         if isinstance(self._model, CompiledModel):
             self._model.stop(sensor)
         if lose_state:
@@ -124,6 +149,7 @@ class FleetProcess:
 
     def _start(self, sensor: int, fetch_model: bool) -> None:
         self.up[sensor] = True
+        self._timers.start(sensor)
         self._model.start(sensor)
         if fetch_model:
             self._fetching[sensor] = self.world.clock.now
@@ -141,14 +167,22 @@ class FleetProcess:
             self.world.transport.broadcast(self.plan.nodes[sensor], links[[attempt % len(links)]], "model?", None, 0)
 
     def _receive(self, message: Message) -> None:
-        self.model.receive(self._index[message.destination], self._index[message.source], message.payload)
+        self.model.receive(*self._ends(message), message.payload)
 
     def _give_model(self, request: Message) -> None:
-        if (sensor := self._index[request.destination]) not in self._fetching:
+        sensor, asker = self._ends(request)
+        if sensor not in self._fetching and self._which[sensor] == self._which[asker]:
             state = self.model.state(sensor)
             numbers = sum(values.size for values in state.values())
             self.world.transport.send(request.destination, request.source, "model", state, numbers, since=request.sent)
 
     def _take_model(self, reply: Message) -> None:
-        if self._fetching.pop(sensor := self._index[reply.destination], None) is not None:
+        if self._fetching.pop(sensor := self._ends(reply)[0], None) is not None:
             self.model.adopt(sensor, reply.payload)
+
+    def _ends(self, message: Message) -> tuple[int, int]:
+        """Its receiver, which has now heard of it, and its sender."""
+        sensor, sender = self._index[message.destination], self._index[message.source]
+        if not message.relayed:
+            self._mail.neighbourhood.hear(sensor, sender, self.world.clock.now)
+        return sensor, sender

@@ -20,7 +20,7 @@ class RoleModels(FleetModel):
 
     def of(self, sensor: int) -> FleetModel:
         """A sensor's own model."""
-        return self.models[self.which[sensor]]
+        return self.models[int(self.which[sensor])]
 
     def predict(self, sensors: Ints, inputs: Floats) -> Floats:
         values = np.zeros((len(sensors), self._outputs))
@@ -88,6 +88,12 @@ class RoleModels(FleetModel):
     def saved_form(self) -> Mapping[str, Any] | None:
         forms = [contract.plain(model.saved_form) for model in self.models]
         return forms[0] if all(form == forms[0] for form in forms) else None
+
+    def _vectors(self, sensors: Ints) -> Floats | None:
+        main = self.models[0]._vectors(sensors[:0])
+        parts = [model._vectors(sensors[rows]) for model, rows in self._split(sensors)]
+        alike = [part for part in parts if part is not None and main is not None and part.shape[1] == main.shape[1]]
+        return np.concatenate(alike) if alike else main
 
     def _split(self, sensors: Ints) -> Iterator[tuple[FleetModel, Ints]]:
         return ((self.models[place], rows) for place, rows in rows_by_owner(self.which[sensors]))

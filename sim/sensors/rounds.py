@@ -9,8 +9,8 @@ from models.arrays import Bools, Floats, Ints
 from models.kernel.losses import proximities
 from sim.data.stream import Block
 from sim.sensors.checked import CheckedModel
+from sim.sensors.equipment import Equipment
 from sim.sensors.fleet_model import Samples
-from sim.sensors.mail import Mail
 
 
 class Tally(NamedTuple):
@@ -60,8 +60,9 @@ class Rounds(ABC):
 class PythonRounds(Rounds):
     """The rounds of any `FleetModel`."""
 
-    def __init__(self, model: CheckedModel, mail: Mail) -> None:
-        self._model, self._mail, self._problem = model, mail, mail.problem
+    def __init__(self, model: CheckedModel, equipment: Equipment) -> None:
+        self._model, self._mail, self._problem = model, equipment.mail, equipment.plan.problem
+        self._rows = equipment.rows
         self._open: dict[int, tuple[Ints, Samples]] = {}  # by the beat's first sensor
 
     def sample(self, beat: Ints, round: int, now: int) -> None:
@@ -71,6 +72,7 @@ class PythonRounds(Rounds):
         if len(sensors):
             samples = Samples(inputs[sensors, column], targets[sensors, column], weights[sensors, column])
             self._observe(sensors, samples.x)
+            self._rows.note(sensors, samples)
             self._open[beat[0]], roll.in_round[sensors] = (sensors, samples), True
             self._model.query(sensors, samples)
 
@@ -80,7 +82,7 @@ class PythonRounds(Rounds):
         (sensors, samples), counts, replies = self._open.pop(beat[0]), self.roll.tally.counts, {}
         if not (stayed := self.roll.in_round[sensors]).all():
             sensors, samples = sensors[stayed], Samples._make(values[stayed] for values in samples)
-        for sensor in sensors.tolist():
+        for sensor in sensors.tolist() if self._mail.awaits_replies else ():
             if (heard := self._mail.replies(sensor)) is not None:
                 replies[sensor] = heard
                 counts[EXCHANGES] += self._problem.degrees[sensor]

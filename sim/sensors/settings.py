@@ -3,14 +3,21 @@
 from importlib.util import find_spec
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, WithJsonSchema, field_validator, model_validator
+from pydantic import AfterValidator, Field, WithJsonSchema, field_validator, model_validator
 
 from sim.sensors.learner import Learner
 from sim.sensors.problem import ProblemSettings
+from sim.sensors.roles import Role
 from sim.settings.base import Names, Settings, wrong
 from sim.settings.kinds import AnyKind
-from sim.settings.units import Interval
+from sim.settings.units import Duration, Interval
 from sim.settings.warning import warn
+
+
+def _plain_name(name: str) -> str:
+    if not name or "." in name:
+        raise ValueError("A role's name becomes part of dotted keys, so it needs a letter and can have no dot.")
+    return name
 
 
 class FleetSettings(Settings):
@@ -26,11 +33,22 @@ class FleetSettings(Settings):
     """What is to be learned."""
     learner: Annotated[Learner, AnyKind()] = Field(default_factory=lambda: Learner.parse({}))
     """How."""
+    compute_time: Duration = 0.0
+    """How long a step of computing takes, such as a gradient on one batch."""
+    compute_jitter: Duration = 0.0
+    """A further time for each step, uniform between 0 and this, and drawn anew for each computation."""
+    roles: dict[Annotated[str, AfterValidator(_plain_name)], Role] = {}
+    """Sensors that differ from the rest, under names of your choice."""
     measure_constraints: bool | None = None
     """Whether to measure the violation, at a prediction for each link and round. By default, unless the learner
     says that it has no constraints and `problem.tolerance` is not set."""
     on_divergence: Literal["stop", "crash"] = "stop"
     """When a sensor's model diverges: whether the run stops, or that sensor crashes for good and the rest go on."""
+
+    @property
+    def learners(self) -> list[Learner]:
+        """The fleet's own, and then those of roles."""
+        return [self.learner, *(role.learner for role in self.roles.values() if role.learner)]
 
     @model_validator(mode="after")
     def _rounds_do_not_overlap(self) -> Self:

@@ -37,14 +37,17 @@ class Shelf:
         count, edges = len(problem.degrees), len(problem.neighbour)
         self.table: NDArray[Any] = np.zeros((0, 0))
         self.readable = self.table  # a view of it that cannot be written
-        graph = (np.array(values, np.int64) for values in (problem.first_edge, problem.neighbour, problem.reverse))
-        zeros = (np.zeros(length, dtype=np.int64) for length in (edges, count, 0, 1))
-        waiting, counts, holders, free = zeros
+        first, neighbour, reverse = problem.first_edge, problem.neighbour, problem.reverse
+        waiting, counts, holders, free = (np.zeros(length, dtype=np.int64) for length in (edges, count, 0, 1))
         coming = agenda.new_agenda(count, 2, np.int64)
-        self._keep(_Books(*graph, coming, np.full(edges, NONE), waiting, counts, heard, holders, free))
+        self._keep(
+            _Books(first, neighbour, reverse, coming, np.full(edges, NONE), waiting, counts, heard, holders, free)
+        )
 
     def put(self, rows: NDArray[Any], places: Ints) -> Ints:
         """Store rows for packets, each of which carries the row at its place. Returns each packet's slot."""
+        if not len(rows):
+            return places
         if (lacking := len(rows) - self._books.free.item(0)) > 0:
             self._grow(rows, max(lacking, len(self.table) // 2))
         slots = _reserve(self._box, len(rows), places)
@@ -110,8 +113,8 @@ def _reserve(state: Box[_Books], rows: int, places: Ints) -> Ints:
         books.holders[slots[row]] = 1
     for place in places:
         books.holders[slots[place]] += 1
-    for slot in slots:
-        _release(books, slot)
+    for row in range(rows):
+        _release(books, slots[row])
     return slots
 
 

@@ -20,7 +20,8 @@ class Timer:
 
     def __init__(self, sensor: int, action: Action, computes: bool) -> None:
         self._sensor, self._action, self._computes = sensor, action, computes
-        self._due, self._cancelled = NEVER, False
+        self._due = self._meant = NEVER  # when it is to ring, and when it would have with its sensor running
+        self._cancelled = False
 
     def cancel(self) -> None:
         """Do not call the function after all. Once it has been called, this does nothing."""
@@ -59,8 +60,12 @@ class Timers:
             action(sensors)
             return
         starts = np.maximum(self._free_at[sensors], [self._down_since.get(each, now) for each in sensors.tolist()])
-        each = self._cast.compute_time[sensors] + self._cast.compute_jitter[sensors] * uniforms(self._keys[sensors], starts)
-        self._free_at[sensors] = ends = np.minimum(starts + (each * steps).round(), self._world.end + 1).astype(np.int64)
+        each = self._cast.compute_time[sensors] + self._cast.compute_jitter[sensors] * uniforms(
+            self._keys[sensors], starts
+        )
+        self._free_at[sensors] = ends = np.minimum(starts + (each * steps).round(), self._world.end + 1).astype(
+            np.int64
+        )
         at_once = (ends == now) & (self.busy[sensors] == 0)
         for sensor, end in zip(sensors[~at_once].tolist(), ends[~at_once].tolist(), strict=True):
             self.busy[sensor] += 1
@@ -81,15 +86,18 @@ class Timers:
         now = self._world.clock.now
         pause = now - self._down_since.pop(sensor, now)
         self._free_at[sensor] += pause
-        for timer in sorted(self._pending.get(sensor, ()), key=lambda timer: timer._due):
-            if timer._computes or timer._due < now:
-                self._set(timer, timer._due + pause if timer._computes else now)
+        for timer in list(self._pending.get(sensor, ())):
+            if timer._computes:
+                self._set(timer, timer._meant + pause)
+            elif timer._due < now:
+                self._set(timer, timer._meant)
 
-    def _set(self, timer: Timer, due: int) -> Timer:
-        timer._due, self._pending[timer._sensor][timer] = due, None
-        if self._world.clock.now <= due <= self._world.end:
+    def _set(self, timer: Timer, tick: int) -> Timer:
+        due = max(tick, self._world.clock.now)
+        timer._meant, timer._due, self._pending[timer._sensor][timer] = tick, due, None
+        if due <= self._world.end:
             if due not in self._due:
-                self._world.clock.at(due, Phase.DEADLINE, due).callbacks.append(self._ring)
+                self._world.clock.at(due, Phase.DEADLINE).callbacks.append(self._ring)
             self._due.setdefault(due, []).append(timer)
         return timer
 
@@ -99,7 +107,7 @@ class Timers:
         # A sensor's first timer goes with the others' first, so that each keeps its own order.
         turns: dict[int, int] = defaultdict(int)
         together: dict[tuple[int, Action], list[Timer]] = defaultdict(list)
-        for timer in dict.fromkeys(rung):
+        for timer in sorted(dict.fromkeys(rung), key=lambda timer: timer._meant):
             together[turns[timer._sensor], timer._action].append(timer)
             turns[timer._sensor] += 1
         for (_, action), timers in sorted(together.items(), key=lambda entry: entry[0][0]):

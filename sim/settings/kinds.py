@@ -117,7 +117,7 @@ class Kind(Settings):
         except ValueError as error:
             raise wrong("kind", str(error)) from None
         parsed = chosen.model_validate({key: item for key, item in settings.items() if key not in dropped})
-        parsed._named = str(name) if ":" in name or not _is_built_in(chosen) else None
+        parsed._named = str(name) if ":" in name or not is_built_in(chosen) else None
         return parsed
 
     @property
@@ -130,7 +130,7 @@ class Kind(Settings):
         name = self._named or self.kind_name
         if is_plugin(module.__name__):
             name = f"{write_path(Path(str(module.__file__)), info)}:{self.kind_name if self._named else kind.__name__}"
-        elif not self._named and not _is_built_in(kind):
+        elif not self._named and not is_built_in(kind):
             # A user's class that is given as an object may have inherited the `kind` of a built-in one.
             name = f"{module.__name__}:{kind.__name__}"
         return {"kind": name, **self.model_dump(mode=info.mode, context=info.context)}
@@ -157,7 +157,8 @@ class AnyKind:
         return {"anyOf": [*options, plugin, short_form], "x-family": family.family, "x-default": family.default_kind}
 
 
-def _is_built_in(kind: type) -> bool:
+def is_built_in(kind: type) -> bool:
+    """Whether a kind is one of Shoal's own."""
     return kind.__module__.startswith("sim.") and "kind" in vars(kind)
 
 

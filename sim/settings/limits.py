@@ -20,6 +20,7 @@ QUEUE_PLACES = 200_000_000
 SYNTHETIC_VALUES = 100_000_000
 SHARED_SCORES = 200_000_000  # sensors × the rows that each is scored on
 FEATURES = 10_000
+PARAMETERS = 1_000_000_000  # the numbers that an algorithm keeps for all sensors, or that their batches take
 OPTIMUM_TERMS = 400_000  # rows × outputs, over sensors and directed edges
 OPTIMUM_ENTRIES = 6_000_000  # (basis functions × outputs)², over sensors and directed edges
 REQUESTS = 1_000_000

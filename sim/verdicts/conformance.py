@@ -17,6 +17,7 @@ from sim.running.stopping import stoppable
 from sim.sensors.learner import Learner
 from sim.settings.debugging import raising_causes
 from sim.settings.errors import RunError
+from sim.settings.kinds import is_built_in
 from sim.settings.warning import collected_warnings
 
 _SENSORS, _ROWS, _ROUNDS = 5, 40, 80
@@ -32,6 +33,19 @@ _HARDSHIPS: dict[str, dict[str, Any]] = {
         "faults": [_CRASH | {"node": name, "at": 10 * k + 0.2, "until": 10 * k + 15} for k, name in enumerate(_NAMES)]
     },
     "survives having no neighbour": {"network.topology": {"kind": "edges", "links": [_NAMES[:2]]}},
+    "survives one-way links": {
+        "network.links": [{"from": "s0", "to": other, "one_way": True} for other in _NAMES[1::3]]
+    },
+    "survives starting with no rows": {"data.order": "time", "data.time": "t"},
+}
+# Crashes strike in mid-computation, and while timers run.
+_SLOW = {
+    "sensors.compute_time": 0.3,
+    "sensors.compute_jitter": 2,
+    "faults": [
+        {"kind": "crash", "node": name, "at": 10 * k + 5.4, "until": 10 * k + 12, "state": ("kept", "lost")[k % 2]}
+        for k, name in enumerate(_NAMES)
+    ],
 }
 
 
@@ -64,6 +78,12 @@ def check_learner(
         for name, overrides in _HARDSHIPS.items():
             with trial.check(name):
                 trial.run(overrides)
+        if not is_built_in(type(trial.learner())) or "compute_time" in trial.learner()._heeded:
+            with trial.check("survives slow computing"):
+                cause = (
+                    "measuring less often changed the result. predict() may not set a timer, compute or draw a batch"
+                )
+                _require(_same(trial.run(_SLOW), trial.run(_SLOW | {"record.every": _ROUNDS})), cause)
         with trial.check("knows only what it sensed or was sent"):
             cut, stuck = {"network.link.loss": 1}, {"faults": [{"kind": "stuck", "nodes": _NAMES[1:], "at": 0}]}
             cause = "with every packet lost, other sensors' readings still changed its model. Models may share no state"
@@ -71,7 +91,7 @@ def check_learner(
             slow, late = {"network.link.latency": 20}, {"faults": [stuck["faults"][0] | {"at": _ROUNDS - 15}]}
             cause = "other sensors' readings changed its model before any packet could. Use only what the packets hold"
             _require(_same(trial.run(slow), trial.run(slow | late), only_node=0), cause)
-        if trial.keeps_arrays():
+        if type(trial.learner()).create_fleet_model is not Learner.create_fleet_model:
             with trial.check("forgets what a crash loses"):
                 wiped = [{"kind": "crash", "node": "sensors", "at": 40, "until": 45, "state": "lost"}]
                 misled = [*wiped, {"kind": "stuck", "node": "sensors", "until": 40}]
@@ -103,16 +123,20 @@ class _Trial:
         y = np.sin(3 * u + sensor / 10) - 2 * v
         target = np.array(["a", "b", "c"])[np.digitize(y, [-0.7, 0])] if self.labels else y
         path = self.folder / f"{name}.csv"
-        pd.DataFrame({"name": np.array(_NAMES)[sensor], "u": u, "v": v, "y": target}).to_csv(path, index=False)
+        times = sensor + 2 * np.tile(np.arange(rows), _SENSORS)
+        pd.DataFrame({"name": np.array(_NAMES)[sensor], "t": times, "u": u, "v": v, "y": target}).to_csv(
+            path, index=False
+        )
         return str(path)
 
     def run(self, overrides: Mapping[str, Any]) -> Record:
         return simulate(plan_document(open_document(self.scenario, overrides)))
 
-    def keeps_arrays(self) -> bool:
-        """Whether the learner writes its own `FleetModel`, and so must itself forget a sensor's state."""
+    def learner(self) -> Learner:
+        """The learner's settings."""
         sensors = plan_document(open_document(self.scenario, {})).scenario.sensors
-        return sensors is not None and type(sensors.learner).create_fleet_model is not Learner.create_fleet_model
+        assert sensors is not None
+        return sensors.learner
 
     @contextmanager
     def check(self, name: str) -> Iterator[None]:

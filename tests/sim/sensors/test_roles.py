@@ -1,0 +1,113 @@
+"""Sensors that differ from the rest."""
+
+import numpy as np
+import pytest
+
+import sim
+from tests.parametric import Regression, final_parameters, metropolis
+from tests.running import plan, record, small
+
+DSGD = {"kind": "dsgd"}
+
+
+@pytest.fixture(scope="module")
+def task(tmp_path_factory):
+    return Regression(tmp_path_factory.mktemp("regression"))
+
+
+def test_each_role_runs_its_own_learner(task):
+    roles = {"quick": {"nodes": [1, 4], "learner": {"kind": "dsgd", "step": 0.1, "batch": "all"}}}
+    x, steps = np.zeros((6, 3)), np.array([[0.05], [0.1], [0.05], [0.05], [0.1], [0.05]])
+    for _ in range(12):
+        x = metropolis() @ (x - steps * task.gradients(x))
+    made = record(task.scenario(DSGD), {"sensors.roles": roles})
+    np.testing.assert_allclose(final_parameters(made), x, atol=1e-12)
+    assert made.summary["sensors.consensus_distance"] == pytest.approx(x.var(axis=0).sum())
+    assert made.summary["sensors.updates"] == 72
+
+
+@pytest.mark.parametrize(
+    ("sends", "sent"), [({"kind": "flipped", "size": 2}, lambda x: -2 * x), ("constant", np.ones_like)]
+)
+def test_a_liar_misleads_others_and_is_scored_apart(task, sends, sent):
+    made = record(task.scenario(DSGD), {"sensors.roles.liar": {"nodes": 5, "sends": sends}})
+    x = np.zeros((6, 3))
+    for _ in range(12):
+        moved = x - 0.05 * task.gradients(x)
+        x = metropolis() @ moved
+        x[4] += metropolis()[4, 5] * (sent(moved[5]) - moved[5])
+    np.testing.assert_allclose(final_parameters(made), x, atol=1e-12)
+    errors = np.array([np.mean((a @ w - y) ** 2) for a, y, w in zip(task.designs, task.y, x, strict=True)])
+    expected = {
+        "site_mse": errors.mean(),
+        "honest.site_mse": errors[:5].mean(),
+        "honest.worst_site_mse": errors[:5].max(),
+        "roles.liar.site_mse": errors[5],
+        "consensus_distance": x[:5].var(axis=0).sum(),
+    }
+    assert {name: made.summary[f"sensors.{name}"] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", ["gossip", "fedavg", "gradient_tracking", "push_sum", "choco"])
+def test_every_learner_that_sends_a_model_can_lie(kind):
+    def error(count):
+        roles = {"bad": {"count": count, "sends": {"kind": "constant", "size": 3}}}
+        return record(small(duration=150, sensors={"learner": kind, "roles": roles})).summary["sensors.honest.site_mse"]
+
+    assert error(1) > 2 * error(0)
+
+
+def test_a_dead_honest_sensor_still_counts(task):
+    dead = {"sensors.roles.liar": {"nodes": 5, "honest": False}, "faults": [{"kind": "crash", "node": 2, "at": 5}]}
+    summary = record(task.scenario(DSGD), dead).summary
+    parts = 5 * summary["sensors.honest.site_mse"] + summary["sensors.roles.liar.site_mse"]
+    assert parts == pytest.approx(6 * summary["sensors.site_mse"])
+
+
+def test_an_idle_sensor_relays_and_is_left_out_of_the_average(task):
+    line = [(n, n + 1) for n in range(5)]
+    learner = {"kind": "fedavg", "model": "linear", "server": 0}
+    made = record(task.scenario(learner, links=line), {"sensors.roles.relay": {"nodes": 2, "learner": "idle"}})
+    x = np.zeros(3)
+    for _ in range(12):
+        x = x - 0.05 * np.average(task.gradients([x] * 6), axis=0, weights=[5, 6, 0, 8, 9, 10])
+    np.testing.assert_allclose(final_parameters(made), [x] * 5, atol=1e-12)
+    assert made.about["sensors"]["hub"]["name"] == "0"
+    assert made.about["sensors"]["roles"] == {"relay": {"sensors": ["2"], "honest": False}}
+
+
+def test_a_model_is_fetched_only_from_a_sensor_with_the_same_learner(task):
+    back = [{"kind": "crash", "node": 4, "at": 3, "until": 4, "state": "lost", "fetch_model": True}]
+    roles = {"other": {"nodes": [0, 3], "learner": "krls"}}
+    made = record(task.scenario(DSGD), {"sensors.roles": roles, "faults": back})
+    assert made.summary["sensors.site_mse"] < made.baselines["sensors.site_mse"]
+
+
+def test_drawn_roles_differ_by_replication_and_grow_by_keeping_their_sensors():
+    def members(count, replication):
+        roles = {"bad": {"count": count}, "named": {"nodes": [0, 1]}}
+        scenario = small(replication=replication, data={"synthetic": {"nodes": 20}}, sensors={"roles": roles})
+        return set(plan(scenario).parts[0].fleet.cast.members["bad"].tolist())
+
+    assert members(3, 0) < members(6, 0) != members(6, 1)
+    assert members(18, 0) == set(range(2, 20))
+
+
+@pytest.mark.parametrize(
+    ("sensors", "message"),
+    [
+        ({"learner": "dsgd", "roles": {"a": {}}}, "Say which sensors"),
+        ({"learner": "dsgd", "roles": {"a": {"nodes": "nobody"}}}, "no node or group 'nobody'"),
+        ({"learner": "dsgd", "roles": {"a": {"count": 7}}}, "only 6 are left"),
+        ({"learner": "dsgd", "roles": {"a": {"nodes": 1}, "b": {"nodes": [1, 2]}}}, "'1' has another role"),
+        ({"roles": {"a": {"nodes": 1, "learner": "idle"}}}, "two_sided steps the whole fleet"),
+        ({"roles": {"a": {"nodes": 1, "sends": "noise"}}}, "two_sided learner would ignore this"),
+        ({"learner": "fedavg", "compute_time": 1}, "fedavg learner would ignore this"),
+        ({"learner": "dsgd", "roles": {"a": {"nodes": 1, "learner": "central"}}}, "only be the whole fleet's"),
+        ({"learner": {"kind": "central", "sink": 1}, "roles": {"a": {"nodes": 1, "learner": "idle"}}}, "through '1'"),
+        ({"learner": "dsgd", "roles": {"a": {"nodes": 1, "learner": "choco"}}}, "rows of one format"),
+    ],
+)
+def test_roles_that_cannot_work_are_refused(sensors, message):
+    with pytest.raises(sim.InputError, match=message):
+        record(small(sensors=sensors))
