@@ -15,7 +15,7 @@ demo: $(DEMO)/.installed
 test: $(DEV)/.compiled
 	$(PYTEST)
 
-test-slow: $(DEV)/.compiled
+test-slow: $(DEV)/.compiled $(DEV)/.torch
 	$(PYTEST) -m slow
 
 lint: $(DEV)/.installed
@@ -31,6 +31,7 @@ benchmarks: $(DEV)/.compiled
 	$(DEV)/python benchmarks/files.py
 	$(DEV)/python benchmarks/breaking.py
 	$(DEV)/python benchmarks/radio.py
+	$(DEV)/python benchmarks/algorithms.py
 
 docs: $(DEV)/.installed
 	$(DEV)/python -m sim.running.reference > docs/scenario-reference.md
@@ -51,6 +52,11 @@ $(DEV)/.installed: requirements/dev.txt pyproject.toml
 	$(PYTHON) -m venv $(dir $(@D))
 	$(@D)/python -m pip install --quiet --constraint $< uv
 	$(@D)/uv pip install --quiet --python $(@D)/python --requirement $< --editable .
+	touch $@
+
+# PyTorch is too large for the pins that everyone installs. Only the slow tests need it.
+$(DEV)/.torch: $(DEV)/.installed
+	$(DEV)/python -m pip install --quiet --constraint requirements/dev.txt torch==2.13.0
 	touch $@
 
 # Compile once, so that the two test processes do not both do it.

@@ -4,12 +4,10 @@
 
 PYTHON is an interpreter (3.13 or later) that has decent-bench. Without one, the comparison is skipped.
 
-Both sides have 50 nodes with 8 neighbours each, 10 inputs and an intercept, and take one gradient step in each round:
-Shoal on one row, and decent-bench on two, since its version 0.3.0 fails on a batch of one.
-decent-bench runs its DGD and Shoal its `gossip`: broadcast the weights, mix with Metropolis weights,
-step. decent-bench runs in lock step and stores each state, and is timed without computing any metric. Shoal also
-gives each packet a delay, counts it, watches every constraint at every sample, and scores the models 200 times.
-`two_sided` learns the same linear model by Shoal's compiled learner, which sends a query and a reply on each link.
+Both sides have 50 nodes with 8 neighbours each, 10 inputs and an intercept. In each round they take one gradient step
+on two rows, send their weights, and mix with Metropolis weights: decent-bench by its DGD, and Shoal by `dsgd`.
+decent-bench runs in lock step and stores each state, and is timed without computing any metric. Shoal also gives each
+packet a delay, counts it, and scores the models 200 times.
 Start-up is left out on both sides, and each figure is the best of three.
 """
 
@@ -48,7 +46,7 @@ def peer_seconds() -> float:
     return time.process_time() - start
 
 
-def shoal_seconds(learner: str, rounds: int = ROUNDS) -> float:
+def shoal_seconds(rounds: int = ROUNDS) -> float:
     from sim.running.plan import plan_document
     from sim.running.scenario import open_document
     from sim.running.simulation import simulate
@@ -58,7 +56,7 @@ def shoal_seconds(learner: str, rounds: int = ROUNDS) -> float:
         "duration": rounds,
         "data": {"synthetic": {"nodes": NODES, "inputs": INPUTS, "rows": ROWS, "bandwidth": 3}},
         "network": {"topology": topology, "link": {"latency": "20 ms", "loss": LOSS}},
-        "sensors": {"problem": {"kernel": {"kind": "polynomial", "degree": 1}}, "learner": learner},
+        "sensors": {"learner": {"kind": "dsgd", "model": "linear", "batch": 2, "step": 0.01}},
     }
     plan = plan_document(open_document(scenario, {}))
     start = time.process_time()
@@ -67,15 +65,14 @@ def shoal_seconds(learner: str, rounds: int = ROUNDS) -> float:
 
 
 def main(python: str) -> None:
-    seconds: dict[str, list[float]] = {"decent-bench DGD": [], "gossip": [], "two_sided": []}
+    seconds: dict[str, list[float]] = {"decent-bench DGD": [], "dsgd": []}
     for _ in range(REPEATS):
         peer = subprocess.run([python, __file__, "--peer"], capture_output=True, text=True, check=False)
         if peer.returncode:
             sys.exit(f"decent-bench did not run in {python}:\n{peer.stderr}")
         seconds["decent-bench DGD"].append(json.loads(peer.stdout))
-        for learner in ("gossip", "two_sided"):
-            shoal_seconds(learner, rounds=2)  # loads the compiled code
-            seconds[learner].append(shoal_seconds(learner))
+        shoal_seconds(rounds=2)  # loads the compiled code
+        seconds["dsgd"].append(shoal_seconds())
     for name, times in seconds.items():
         ratio = min(seconds["decent-bench DGD"]) / min(times)
         print(f"{name:17} {NODES * ROUNDS / min(times):9,.0f} updates a CPU second  {ratio:5.1f} times decent-bench")
