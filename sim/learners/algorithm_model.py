@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats, Ints
+from models.indices import are_rising, run_length
 from models.parametric import mixing
 from sim.learners.algorithm import Algorithm
 from sim.sensors.fleet import Fleet
@@ -65,7 +66,9 @@ class AlgorithmModel(FleetModel):
 
     def step_sizes(self, sensors: Ints) -> Floats:
         """Each one's η, by the schedule and the steps that it has taken, as a column."""
-        return np.full(len(sensors), self.settings.step_after(self._steps[sensors]))[:, None]
+        sizes = np.empty((len(sensors), 1))
+        sizes[:] = self.settings.step_after(self._steps[sensors, None] if self.settings.schedule else 0)
+        return sizes
 
     def zeros(self) -> Floats:
         """One more vector for each sensor, which is cleared when that loses its state."""
@@ -80,12 +83,13 @@ class AlgorithmModel(FleetModel):
     def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
         has_sent = self._has_sent[sensors]
         self._has_sent[sensors], self._overdue[sensors] = False, True
-        if has_sent.any():
-            self.mix(sensors[has_sent])
+        if len(ready := sensors[has_sent]):
+            self.mix(ready)
 
     def predict(self, sensors: Ints, inputs: Floats) -> Floats:
-        if len(sensors) and (sensors[1:] > sensors[:-1]).all():
-            return self._predict(sensors, inputs[:, None])[:, 0]
+        if len(sensors) and (length := run_length(sensors)):
+            values = self._predict(sensors[::length].copy(), inputs.reshape(-1, length, inputs.shape[1]))
+            return values.reshape(len(sensors), -1)
         # Runs of one sensor's rows that are equally long go together.
         values, starts = np.empty((len(sensors), self.fleet.outputs)), np.flatnonzero(np.diff(sensors, prepend=-1))
         lengths = np.diff(starts, append=len(sensors))
@@ -131,13 +135,12 @@ class AlgorithmModel(FleetModel):
         self.send(sensors)
         overdue = self._overdue[sensors]
         self._has_sent[sensors] = ~overdue
-        if overdue.any():
-            self.mix(sensors[overdue])
+        if len(late := sensors[overdue]):
+            self.mix(late)
 
     def _of(self, sensors: Ints) -> Floats:
         """Their vectors, to read. Those of a whole fleet in order need no copy."""
-        whole = len(sensors) == self.fleet.count and (sensors[1:] > sensors[:-1]).all()
-        return self.parameters if whole else self.parameters[sensors]
+        return self.parameters if len(sensors) == self.fleet.count and are_rising(sensors) else self.parameters[sensors]
 
     def _predict(self, sensors: Ints, inputs: Floats) -> Floats:
         size, values = len(self._start), np.empty((*inputs.shape[:2], self.fleet.outputs))

@@ -54,11 +54,13 @@ class ChocoModels(AlgorithmModel):
         edges = len(fleet.problem.neighbour)
         self._public, self._version = self.parameters.copy(), np.zeros(fleet.count, dtype=np.int64)
         self._copies, self._held = np.tile(self._start, (edges, 1)), np.zeros(edges, dtype=np.int64)
-        self._fresh = np.zeros(edges, dtype=bool)
+        self._fresh, self._lies = np.zeros(edges, dtype=bool), np.zeros(fleet.count, dtype=bool)
 
     def send(self, sensors: Ints) -> None:
+        told = self.fleet.as_sent(sensors, own := self._of(sensors))
+        self._lies[sensors] = told is not own and (told != own).any(axis=1)
         with np.errstate(over="ignore", invalid="ignore"):
-            differences = self.fleet.as_sent(sensors, self._of(sensors)) - self._public[sensors]
+            differences = told - self._public[sensors]
         # Versions go by the clock, so that none is used again after a loss of state.
         versions = np.maximum(self.fleet.rounds(sensors), self._version[sensors]) + 1
         records = self._packing.pack(differences, follows=self._version[sensors], version=versions)
@@ -79,9 +81,10 @@ class ChocoModels(AlgorithmModel):
         edges, places = self.fleet.problem.edges_of(sensors)
         edges, places = edges[self._fresh[edges]], places[self._fresh[edges]]
         shares, self._fresh[edges] = self.shares[edges] * (self.settings.consensus_step or 1.0), False
+        # A liar does not believe its own copy, which its model would else be pushed away from without end.
+        own = np.where(self._lies[sensors, None], self._of(sensors), self._public[sensors])
         mixing.add_rows(self.parameters, sensors[places], shares, self._copies[edges])
-        own = np.bincount(places, shares, len(sensors)).astype(float)
-        mixing.add_rows(self.parameters, sensors, -own, self._public[sensors])
+        mixing.add_rows(self.parameters, sensors, -np.bincount(places, shares, len(sensors)).astype(float), own)
 
     def receive(self, sensor: int, sender: int, payload: Any) -> None:
         if not payload:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from models.arrays import Bools, Floats, Ints
+from models.indices import all_below, are_rising
 from sim.clock import seconds
 from sim.sensors.equipment import Equipment
 from sim.sensors.fleet_model import Samples
@@ -67,7 +68,7 @@ class Fleet:
         if not callable(action):
             raise ValueError("compute() takes the sensors, a function to call with them, and then a number of steps")
         indices = self._indices(sensors)
-        if not (indices[1:] > indices[:-1]).all() and len(np.unique(indices)) < len(indices):
+        if not are_rising(indices) and len(np.unique(indices)) < len(indices):
             raise ValueError("compute() takes each sensor once")
         if len(indices):
             self._equipment.timers.compute(indices, whole("steps", steps), action)
@@ -111,10 +112,12 @@ class Fleet:
         return self._mail.gather(self._indices(sensors))
 
     def _indices(self, sensors: ArrayLike) -> Ints:
-        indices = np.ravel(sensors)
-        if indices.size and (indices.dtype.kind not in "iu" or indices.min() < 0 or indices.max() >= self.count):
+        indices = np.asarray(sensors).ravel()
+        if (indices.size and indices.dtype.kind not in "iu") or not all_below(
+            indices := indices.astype(np.int64), self.count
+        ):
             raise ValueError(f"sensors go by index, from 0 to {self.count - 1}")
-        return indices.astype(np.int64, copy=False)
+        return indices
 
 
 def _format(rows: NDArray[Any]) -> str:

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from models.arrays import Ints
-from models.draws import subkeys, uniforms
+from models.arrays import Floats, Ints, Keys
+from models.compiled import compiled
+from models.draws import subkey, subkeys, uniform
 from sim.sensors.fleet_model import Samples
 from sim.sensors.plan import FleetPlan
 from sim.world.world import World
@@ -21,7 +22,7 @@ class LocalRows:
         self._held = Samples(*map(np.zeros_like, rows)) if self._in_time else Samples(*rows)
         self.counts = np.diff(train.first) * (not self._in_time)
         self._keys = subkeys(plan.stream.keys, np.full(1, 2**40))  # past any round, whose draws choose its sample
-        self._drawn_at, self._draws = np.full(len(plan.nodes), -1), np.zeros(len(plan.nodes), dtype=np.int64)
+        self._drawn = np.zeros((len(plan.nodes), 2), dtype=np.int64)  # the tick of the last batch, and how many then
 
     def note(self, sensors: Ints, samples: Samples) -> None:
         """These sensors have taken these samples."""
@@ -45,24 +46,32 @@ class LocalRows:
 
         A draw depends on the sensor, the tick and how many batches it drew at that tick, and on nothing earlier.
         """
-        first, counts = self._plan.train.first[sensors, None], self.counts[sensors, None]
-        if size is None:
-            places = np.arange(max(1, counts.max(initial=0)))
-            rows = first + np.minimum(places, np.maximum(counts - 1, 0))
-            shares = (places < counts) * (len(places) / np.maximum(counts, 1))
-        else:
-            draws = self._draws[sensors] * (self._drawn_at[sensors] == now)
-            self._drawn_at[sensors], self._draws[sensors] = now, draws + 1
-            keys = subkeys(subkeys(self._keys[sensors], np.full(1, now)), draws)
-            rows = self._plan.stream.pick(sensors, uniforms(keys[:, None], np.arange(size)), counts, now)
-            shares = counts > 0
+        counts = self.counts[sensors, None]
+        if size is not None:
+            draws = _draw(self._keys, self._drawn, sensors, size, now)
+            drawn = self._read(sensors, self._plan.stream.pick(sensors, draws, counts, now), now)
+            return drawn._replace(weight=drawn.weight * (counts > 0)) if self._in_time else drawn
+        places = np.arange(max(1, counts.max(initial=0)))
+        rows = self._plan.train.first[sensors, None] + np.minimum(places, np.maximum(counts - 1, 0))
         x, y, weight = self._read(sensors, rows, now)
-        return Samples(x, y, weight * shares)
+        return Samples(x, y, weight * (places < counts) * (len(places) / np.maximum(counts, 1)))
 
     def _read(self, sensors: Ints, rows: Ints, now: int) -> Samples:
-        x, y, weight = (values.take(rows, axis=0) for values in self._held)
-        stream = self._plan.stream
+        held, stream = self._held, self._plan.stream
+        x, y, weight = held.x.take(rows, axis=0), held.y.take(rows, axis=0), held.weight.take(rows)
         if not self._in_time and (self.instruments or stream.changes):
             y = stream.targets(sensors, rows, np.full(rows.shape, now), self.instruments)
             weight *= y.any(axis=2) if self._plan.stations.classifies else 1  # a drift has taken the label away
         return Samples(x, y, weight)
+
+
+@compiled
+def _draw(keys: Keys, drawn: Ints, sensors: Ints, size: int, now: int) -> Floats:
+    draws = np.empty((len(sensors), size))
+    for place in range(len(sensors)):
+        own = drawn[sensors[place]]
+        own[0], own[1] = now, own[1] + 1 if own[0] == now else 1
+        key = subkey(subkey(keys[sensors[place]], now), own[1])
+        for n in range(size):
+            draws[place, n] = uniform(key, n)
+    return draws

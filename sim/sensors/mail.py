@@ -64,6 +64,7 @@ class Mail:
         self._answering: int | None = None  # while a model answers, the tick at which the query arrived
         self._asked: dict[int, tuple[int, dict[int, Floats]]] = {}
         self.shelf: Shelf | None = None  # until a row is shared
+        self._last_senders: tuple[bytes, bool] | None = None
 
     @cached_property
     def neighbourhood(self) -> Neighbourhood:
@@ -105,9 +106,11 @@ class Mail:
         """Send each sender's row to its neighbours, for them to collect. It costs the bytes that it takes."""
         self.check_may_act()
         self.shelf = self.shelf or Shelf(self.problem, self.neighbourhood.heard)
-        edges, places = self.problem.edges_of(senders)
-        if only_out and not (outward := self.neighbourhood.outward[edges]).all():
-            edges, places = edges[outward], places[outward]
+        if self._last_senders != (key := (senders.tobytes(), only_out)):  # a beat's are mostly the same
+            edges, places = self.problem.edges_of(senders)
+            tried = self.neighbourhood.outward[edges] | (not only_out)
+            self._last_senders, self._last_edges = key, (edges[tried], places[tried])
+        edges, places = self._last_edges
         self._post(self.shelf, edges, self.shelf.put(rows, places), rows[:1].nbytes / NUMBER)
 
     def gather(self, receivers: Ints) -> Gathered:

@@ -206,9 +206,8 @@ def _mean(values: Floats) -> float:
 
 def _spread(vectors: Floats) -> float:
     """The mean squared distance of rows from their mean."""
-    mean = vectors.mean(axis=0)
-    parts = np.array_split(vectors, vectors.size // 100_000 + 1)
-    return float(sum(np.square(part - mean).sum() for part in parts)) / len(vectors)
+    apart = vectors - vectors.sum(axis=0) / len(vectors)
+    return float(np.vdot(apart, apart)) / len(vectors)
 
 
 def _worst(tally: Tally) -> float:

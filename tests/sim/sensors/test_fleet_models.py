@@ -41,7 +41,7 @@ def logged(model, **sections):
 
 def test_the_manuals_example_conforms(tmp_path):
     (file := tmp_path / "lines.py").write_text(EXAMPLE)
-    assert len(sim.check_learner(f"{file}:Lines")) == 10
+    assert len(sim.check_learner(f"{file}:Lines")) == 13
 
 
 @pytest.mark.parametrize(
@@ -162,8 +162,6 @@ def test_a_learner_chooses_its_defaults_from_the_data_or_refuses_by_key():
             return self.model_copy(update={"rows": int((calibration.rows.owners == 1).sum())})
 
     scenario = small(data={"synthetic": {"nodes": 3, "rows": 17}})
-    assert (
-        "rows: 17\n  on_divergence" in record(scenario, {"sensors.learner": Scaled()}).files["scenario.yaml"].decode()
-    )
+    assert "rows: 17\n  compute_time" in record(scenario, {"sensors.learner": Scaled()}).files["scenario.yaml"].decode()
     with pytest.raises(sim.InputError, match=r"sensors.learner.rows: Leave this out"):
         plan(scenario, {"sensors.learner": Scaled(rows=3)})

@@ -123,10 +123,11 @@ def test_computing_times_differ_by_role_and_by_chance():
 
 def test_each_step_of_computing_costs_energy():
     def spent(updated):
-        return run({"network.battery": {"capacity": "1 kJ", "computing": "1 J"}}, updated=updated).summary
+        made = run({"network.battery": {"capacity": "1 kJ", "computing": "1 J"}}, updated=updated)
+        return 1000 * (1 - made.summary["battery.lowest_charge"])
 
-    assert spent(lambda sensor: sensor.compute(list, steps=4))["network.energy"] == pytest.approx(3 * 10 * 4)
-    assert spent(None)["network.energy"] == pytest.approx(3 * 10)
+    assert spent(lambda sensor: sensor.compute(list, steps=4)) == pytest.approx(10 * 4)
+    assert spent(None) == pytest.approx(10)
 
 
 def test_settings_that_a_users_learner_ignores_are_warned_of():

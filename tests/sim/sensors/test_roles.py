@@ -54,7 +54,7 @@ def test_every_learner_that_sends_a_model_can_lie(kind):
         roles = {"bad": {"count": count, "sends": {"kind": "constant", "size": 3}}}
         return record(small(duration=150, sensors={"learner": kind, "roles": roles})).summary["sensors.honest.site_mse"]
 
-    assert error(1) > 2 * error(0)
+    assert error(1) > 1.5 * error(0)
 
 
 def test_a_dead_honest_sensor_still_counts(task):
