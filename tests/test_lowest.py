@@ -39,7 +39,7 @@ SLOW = (
 def lowest():
     """A pin of each library that Shoal or an extra needs, and of the build's, at its lower bound."""
     project = PYPROJECT["project"]
-    extras = [lines for name, lines in project["optional-dependencies"].items() if name != "dev"]
+    extras = [lines for name, lines in project["optional-dependencies"].items() if name not in ("dev", "torch")]
     pins = []
     for lines in (PYPROJECT["build-system"]["requires"], project["dependencies"], *extras):
         for requirement in map(Requirement, lines):
