@@ -1,5 +1,7 @@
 """Parties whose models were trained elsewhere, as joblib files and as Python objects."""
 
+import sys
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import SVC
 
 import sim
+from sim.running.provenance import fingerprint
 from tests.running import plan, record, shoal
 from tests.trained import LABELS, NUMBERS, TABLE, confidences, trained
 
@@ -229,3 +232,16 @@ def test_a_study_takes_each_file_to_its_runs_and_notices_a_change(saved, tmp_pat
     prints = [text.split('"fingerprint"')[1][:70] for text in stored]
     assert stored[0] == stored[1]
     assert len(set(prints)) == len(changes) - 1
+
+
+def test_a_fingerprint_notices_what_an_object_loaded_from_elsewhere(written, tmp_path):
+    def digest(limit):
+        (tmp_path / "limit.txt").write_text(str(limit))
+        code = f"LIMIT = np.loadtxt({str(tmp_path / 'limit.txt')!r})\n"
+        code += "def model(rows): return np.where(rows['temperature'] > LIMIT, 'surface', 'deep')"
+        scenario = plan(written(code)).scenario
+        made = fingerprint(scenario)
+        del sys.modules[scenario.coalition.parties[0].trained.imported.__module__]
+        return made
+
+    assert digest(20) == digest(20) != digest(9)
