@@ -3,8 +3,10 @@
 import doctest
 import re
 import shlex
+from importlib.util import find_spec
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
@@ -75,3 +77,21 @@ def test_the_tutorial_from_top_to_bottom(tmp_path, monkeypatch):
     )
     assert lossy["test_mse"] < clean["test_mse"]
     assert lossy["violation_max"] > 0 > clean["violation_max"]
+
+
+@pytest.mark.slow
+def test_the_page_of_algorithms_from_top_to_bottom(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shorter = "duration: 40 s\nsweep:\n  replications: 2\n  vary: {network.link.loss: [0, 30%]}\n"
+    for _, file, text in blocks(ROOT / "docs/algorithms.md"):
+        if file:
+            Path(file).write_text(text.replace("sweep:\n", shorter), encoding="utf-8")
+        else:
+            exec(text, {})
+    accuracy = pd.read_csv("momentum/runs.csv").groupby("variant")["sensors.site_accuracy"].mean()
+    assert accuracy["momentum"] > accuracy["dsgd"] > 0.3
+    assert record("liars.yaml", {"duration": 100}).summary["sensors.honest.site_accuracy"] > 0.3
+    for model in ["Line", "Net"] if find_spec("torch") else ["Line"]:
+        own = {"sweep": None, "duration": 40, "sensors.learner.model": f"nets.py:{model}"}
+        made = record("algorithms-under-loss", own)
+        assert made.summary["sensors.site_accuracy"] > 2 * made.baselines["sensors.site_accuracy"]

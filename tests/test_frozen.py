@@ -29,6 +29,7 @@ def moved(section, *spans, keys=("at", "until")):
 
 SHORTENED = {
     "acoustic-network": {"duration": "4 h", **moved("faults", ("1 h", "1.5 h"), ("2 h", "3 h"))},
+    "algorithms-under-loss": {"duration": 12, "sweep.replications": 1, "sweep.vary": {"network.link.loss": [0.3]}},
     "compression-tradeoff": {
         "duration": 100,
         "sweep.replications": 1,
