@@ -43,7 +43,7 @@ CASES = {
     "range_far": linked(200_000, "kind: range, radius: 20000"),
     "nearest": linked(20_000, "kind: nearest, neighbours: 240"),
     "nearest_most": linked(200_000, "kind: nearest, neighbours: 23"),
-    "range_moving": linked(3000, "kind: range, radius: 2000", "movement: {kind: drift, spread: 100, memory: 3}"),
+    "range_moving_barely": linked(3000, "kind: range, radius: 2000", "movement: {kind: drift, spread: 100, memory: 3}"),
     "range_moving_most": linked(19_000, "kind: range, radius: 800", "movement: {kind: drift, spread: 100, memory: 3}"),
     "generator": generated(3169, "paley", "p: 3169"),
     "generator_unknown": generated(2400, "geographical_threshold", "theta: 0"),

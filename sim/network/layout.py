@@ -12,7 +12,7 @@ from models.draws import Randomness
 from sim.clock import seconds, ticks
 from sim.network.links import Link, check_queue_places
 from sim.network.movements import Drifting, Movement, Waypoints
-from sim.network.nearby import ever_in_range
+from sim.network.nearby import check_meetings, ever_in_range
 from sim.network.pairs import both_ways, check_link_count, components, distinct, named_pairs, packed, unpacked
 from sim.network.settings import Network
 from sim.network.sites import Sites
@@ -211,7 +211,7 @@ class Layout:
                     self.sites([0]).require_positions("Movement")
 
     def _check_before_moving(self, members: Sequence[int], topology: Topology | None) -> None:
-        """Refuse too many links at the start before tracks are worked out, where those begin at the nodes' places."""
+        """Refuse too many links before all tracks are worked out, where those begin at the nodes' places."""
         known = self._movers and all(type(movement) in (Drifting, Waypoints) for movement, _ in self._movers)
         if known and type(topology) in (Range, Nearest, Complete) and topology and len(members) ** 2 > limits.LINKS:
             nodes = [self.nodes[member] for member in members]
@@ -219,6 +219,11 @@ class Layout:
                 [node.name for node in nodes], np.array([node.position for node in nodes]), bool(self.degrees)
             )
             links_of(topology, placed, np.random.default_rng)
+            if isinstance(topology, Range):
+                chosen = np.array(members)
+                check_meetings(
+                    lambda some: self.tracks(chosen[some].tolist()), len(chosen), topology.radius, placed.degrees
+                )
 
     def _lay(self, laid: Laid) -> None:
         self.laid.append(laid)

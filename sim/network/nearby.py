@@ -1,10 +1,13 @@
 """Which nodes are near each other. Too many pairs are refused before they are all listed."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
 from models.arrays import Floats, Ints
 from models.channel.geometry import EARTH_RADIUS, cartesian, pairs_within
-from sim.network.pairs import check_link_count, distinct, packed
+from sim.network.pairs import check_link_count, distinct, packed, unpacked
 from sim.settings import limits
 from sim.settings.errors import InputError
 
@@ -12,6 +15,7 @@ _FEW = 200  # up to here, trying every pair is quicker than importing a k-d tree
 _ROUNDING = 1e-9
 _BATCH = 4096  # nodes whose pairs are counted between checks
 _CHOICES = 200_000  # nearest nodes that are found between checks
+_SAMPLED, _SAMPLED_STEPS, _SURE = 8, 32, 6  # nodes, in roots of their number; steps; and standard errors
 
 
 def in_range(positions: Floats, radius: float, degrees: bool) -> Ints:
@@ -40,6 +44,16 @@ def ever_in_range(tracks: Floats, radius: float, degrees: bool) -> Ints:
             met, fresh, waiting = distinct(met, *fresh), [], 0
             check_link_count(2 * len(met), exact=False)
     return distinct(met, *fresh)
+
+
+def check_meetings(track_of: Callable[[Ints], Floats], count: int, radius: float, degrees: bool) -> None:
+    """Refuse nodes that will surely meet too many others, from the tracks of a few of them at some of the steps."""
+    size = min(count, round(_SAMPLED * math.sqrt(count)))
+    tracks = track_of(np.random.default_rng(0).choice(count, size, replace=False))
+    met = np.concatenate(unpacked(ever_in_range(tracks[:: len(tracks) // _SAMPLED_STEPS + 1], radius, degrees)))
+    links = np.bincount(met, minlength=size) * (count * (count - 1) / (size - 1))  # as each node would have it
+    # Each pair counts at both its ends, which doubles the standard error.
+    check_link_count(int(links.mean() - _SURE * 2 * links.std() / math.sqrt(size)), exact=False)
 
 
 def nearest(points: Floats, count: int) -> Ints:

@@ -3,6 +3,7 @@
 import inspect
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import networkx as nx
 import numpy as np
@@ -211,3 +212,17 @@ def test_a_network_past_the_limit_is_refused_without_pandas(tmp_path):
     said = subprocess.run(command, cwd=ACCEPTANCE.parents[1], capture_output=True, text=True).stderr
     assert "5,001,932 directed links" in said
     assert " pandas\n" not in said
+
+
+@pytest.mark.parametrize(("share", "refused_early"), [(0.5, True), (1.0, False)])
+def test_a_sample_of_tracks_refuses_only_what_is_surely_past_the_limit(monkeypatch, share, refused_early):
+    network = {"topology": {"kind": "range", "radius": 100}, "movement": {"kind": "drift", "spread": 30, "memory": 3}}
+    scenario = small(
+        data={"synthetic": {"nodes": 500, "rows": 2}}, sensors=QUICK, network=network | {"movement_step": 2}
+    )
+    links, tracks, track = len(plan(scenario).timetable.wiring.source), [], Drifting.track
+    monkeypatch.setattr(limits, "LINKS", int(share * links))
+    monkeypatch.setattr(Drifting, "track", lambda *arguments: tracks.append(0) or track(*arguments))
+    with pytest.raises(InputError, match="past the limit") if refused_early else nullcontext():
+        plan(scenario)
+    assert 0 < len(tracks) < 250 if refused_early else len(tracks) == 500
