@@ -8,11 +8,14 @@ from dataclasses import dataclass, fields
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 FORMAT = 1
 _AGAIN = "Run the scenario again."
@@ -130,6 +133,17 @@ class Run:
             return json.loads(self.text(name))
         except (ValueError, RecursionError):
             raise self._damaged(name, "it is not JSON") from None
+
+    def figure(self, metric: str | None = None) -> "go.Figure | None":
+        """A Plotly figure of one metric over time. By default the report's first, if it has any."""
+        from analysis.inline import run_figure
+
+        return run_figure(self, metric)
+
+    def _ipython_display_(self) -> None:
+        from analysis.inline import show_run
+
+        show_run(self)
 
     def __repr__(self) -> str:
         return f"<Run {self.name!r}: {self.about['duration']:g} simulated seconds, {len(self.values)} metrics>"

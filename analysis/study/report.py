@@ -4,7 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 
+import plotly.graph_objects as go
+
 from analysis import words
+from analysis.inline import first_figure, show
 from analysis.page import Block, Code, Details, Page, Section
 from analysis.results import Run
 from analysis.study import figures, tables
@@ -29,17 +32,36 @@ def study_page(folders: Sequence[str | PathLike[str]]) -> Page:
         return Page(design.name, design.description, ["No run has a result."], warnings, sections=sections, kind=kind)
 
     outline = Outline(measures)
-    finals = [chart for axis in outline.keys[:_MOST_KEYS] or outline.varied for chart in figures.against(outline, axis)]
     sections = [
         Section("Requirements", _present(verdicts_table(outline))),
         Section("Convergence", convergence(outline)),
-        Section("Final values", [*finals, *figures.heat_maps(outline), tables.means_table(outline)]),
+        Section("Final values", [*_finals(outline), *figures.heat_maps(outline), tables.means_table(outline)]),
         Section("Variants compared", _present(tables.differences_table(outline), tables.variants_table(outline))),
         Section("Cost", _present(_target(outline), *figures.costs(outline), tables.target_table(outline))),
         Section("Runs", _present(failures, tables.runs_table(outline), *_appendix(measures))),
     ]
     found = [*answers(outline), *findings(outline)]
     return Page(design.name, design.description, found, warnings, sections=sections, kind=kind)
+
+
+def main_figure(measures: Measures) -> go.Figure | None:
+    """The headline metric over time or, if it has no series, at the end."""
+    if not measures.metrics:
+        return None
+    outline = Outline(measures)
+    has_series = outline.best and len(outline.curves(outline.best)[outline.headline]) > 1
+    return first_figure(convergence(outline) if has_series else _finals(outline))
+
+
+def show_study(title: str, measures: Measures) -> None:
+    """Display a study in a notebook."""
+    outline = Outline(measures) if measures.metrics else None
+    found = [*answers(outline), *findings(outline)] if outline else ["No run has a result."]
+    show(title, _warnings(measures), found, main_figure(measures))
+
+
+def _finals(outline: Outline) -> list[Block]:
+    return [chart for axis in outline.keys[:_MOST_KEYS] or outline.varied for chart in figures.against(outline, axis)]
 
 
 def _present(*blocks: Block | None) -> list[Block]:

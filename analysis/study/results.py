@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from os import PathLike
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import pandas as pd
 
@@ -13,6 +13,9 @@ from analysis.results import ResultError
 from analysis.study.design import Design, Point, design_of
 from analysis.study.measures import Measures
 from analysis.study.verdicts import passes_of
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
 
 
 class Study:
@@ -95,6 +98,20 @@ class Study:
         ]
         table = pd.DataFrame(rows, columns=["requirement", "outcome", "passes", "runs", "low", "high"])
         return pd.concat([self._keys([point for point, _ in every]), table], axis=1)
+
+    def figure(self, metric: str | None = None) -> "go.Figure | None":
+        """A Plotly figure of a metric's means and intervals. By default the report's first, if it has any."""
+        from analysis.study.report import main_figure
+
+        if metric is None:
+            return main_figure(self._measures)
+        self._measures.check(metric)
+        return main_figure(Measures(replace(self._design, metrics=[metric], target=None)))
+
+    def _ipython_display_(self) -> None:
+        from analysis.study.report import show_study
+
+        show_study(repr(self), self._measures)
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r}: {len(self._design.entries):,} runs of {len(self._measures.members):,} settings>"

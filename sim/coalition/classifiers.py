@@ -59,6 +59,8 @@ class Classifier:
 
 
 def _read(value: object) -> Classifier:
+    if isinstance(value, type):
+        value = f"{value.__module__}:{value.__name__}"
     if not isinstance(value, str):
         raise ValueError("This should be a name, such as logistic. Its settings go beside it, in `parameters`.")
     if (short := value.lower().replace("-", "_").replace(" ", "_")) in _SHORT_NAMES:

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from models.arrays import Bools, Ints
+from sim.files.binary import parquet_table
 from sim.files.cells import HEAD
 from sim.files.columns import Column
 from sim.files.contents import format_of, line_limit, read_bytes, read_text, reading
@@ -19,7 +20,7 @@ from sim.files.graph_size import check_graph_size, count_links
 from sim.files.link_values import link_values
 from sim.files.names import plain, split_unit, warn_of_near_twins
 from sim.files.positions import coordinates, find_axes, read_positions
-from sim.files.reading import plain_style
+from sim.files.reading import PARQUET, plain_style
 from sim.files.style import Style
 from sim.files.table import Table
 from sim.settings import limits
@@ -33,7 +34,7 @@ __all__ = ["read_graph", "read_positions"]
 
 
 _GML_START = re.compile(r"^\s*graph\s*\[", re.MULTILINE)
-_FOREIGN = (".gexf", ".net", ".dot", ".gv", ".json", ".adjlist", ".mtx", ".sif", ".xlsx", ".xls", ".parquet")
+_FOREIGN = (".gexf", ".net", ".dot", ".gv", ".json", ".adjlist", ".mtx", ".sif", ".xlsx", ".xls")
 _ENDS = ("source", "target")
 
 Nodes = dict[Any, dict[str, Any]]
@@ -134,6 +135,9 @@ def _structured(path: Path, style: Style) -> tuple[dict[str, dict[str, float]], 
 
 def _listed(path: Path, style: Style) -> EdgeTable:
     complaint = f"{path} has more than the limit of {limits.LINKS:,} edges. Use part of it."
+    if format_of(path) in PARQUET:
+        table = parquet_table(path, plain_style(path, "topology"), limits.LINKS)
+        return read_edges(table.take(texts=table.columns, drop_missing=False).to_csv(index=False), path, style)
     text = read_text(path, None, line_limit(limits.LINKS + HEAD, complaint))
     if re.match(r"\s*<", text) or ("[" in text and _GML_START.search(text)):
         raise InputError(f"{path} is not a list of edges. Give it the extension .graphml or .gml.")

@@ -13,6 +13,7 @@ from sim.network.pairs import NamedPairs, check_link_count, named_pairs
 from sim.network.sites import Sites
 from sim.settings.base import File, Name, Names, wrong
 from sim.settings.kinds import Kind
+from sim.settings.objects import is_object
 from sim.settings.plugins import broken
 from sim.settings.units import Count, Distance
 
@@ -29,6 +30,11 @@ class Topology(Kind):
     family: ClassVar[str] = "topology"
     home: ClassVar[str] = __name__
     _methods: ClassVar[tuple[str, ...]] = ("connect",)
+
+    @classmethod
+    def expand(cls, value: object) -> object:
+        """A graph, or a DataFrame of edges, has become a file by now."""
+        return {"kind": "file", "file": value} if isinstance(value, str) and is_object(value) else super().expand(value)
 
     def connect(self, sites: Sites, generator: np.random.Generator) -> "Graph":
         """A graph on the sites' names. An edge of a directed graph that has no reverse is a one-way link."""

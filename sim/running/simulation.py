@@ -12,6 +12,7 @@ from sim.running.plan import Plan
 from sim.sensors.divergence import Crashed
 from sim.sensors.probe import FleetProbe
 from sim.settings.document import to_yaml
+from sim.settings.objects import Copies
 from sim.settings.plugins import blaming_plugins
 from sim.settings.warning import collected_warnings
 from sim.world.world import World
@@ -54,7 +55,9 @@ def simulate(
         "warnings": [*plan.warnings, *warnings],
         "accounts": plan.accounts,
     }
-    written = scenario.written()
+    written = scenario.written(path=(copies := Copies()))
+    for name, path in copies.paths.items():
+        record.files.defer(name, path.read_bytes)
     if scenario.coalition and scenario.coalition.policy.start_from:
         # This result may take the place of the one that it started from, so it names its own copy.
         written["coalition"]["policy"]["start_from"] = "policies/001.json"

@@ -15,6 +15,8 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, suggest
+from sim.settings.kinds import Kind
+from sim.settings.objects import as_file, briefly
 from sim.settings.yaml_size import DEEPEST, check_expansion, too_large
 
 SHIPPED = Path(__file__).parents[2] / "scenarios"
@@ -56,7 +58,7 @@ class Document:
         """The same error, headed by the place and the key that it is about."""
         if not error.key:
             return error
-        return InputError(f"{self.place(error.key)}: {'.'.join(map(str, error.key))}: {error}")
+        return InputError(briefly(f"{self.place(error.key)}: {'.'.join(map(str, error.key))}: {error}"))
 
     def overridden(self, dotted: str, value: object, place: str, folder: Path = Path()) -> "Document":
         """A copy in which `value` replaces what stood at a dotted key. A list's item goes by number or `name`."""
@@ -154,7 +156,11 @@ def _merged(base: object, change: Any) -> Any:
 
 
 def _long_form(value: object) -> Any:
-    """A kind that is written as a bare word, as a mapping that other settings can join."""
+    """A kind that is written as a bare word, a class or an object, as a mapping that other settings can join."""
+    if isinstance(value, Kind):
+        return value._as_mapping()
+    if isinstance(value, type):
+        return {"kind": value}
     return {"kind": value} if isinstance(value, str) and value[:1].isalpha() else value
 
 
@@ -201,11 +207,11 @@ def _as_text(value: object, folder: Path) -> Any:
         return {str(key): _as_text(item, folder) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [_as_text(item, folder) for item in value]
-    if isinstance(value, str | Path):
+    if isinstance(value := as_file(value) or value, str | Path):
         text = Text(value)
         text.folder = value.folder if isinstance(value, Text) else folder
         return text
-    return value.tolist() if hasattr(value, "tolist") else value
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
 def _parse(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:

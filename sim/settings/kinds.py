@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import sys
 import traceback
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -43,7 +44,7 @@ class Kind(Settings):
         if cls.number_means and (isinstance(value, int | float) or str(value)[:1] in set("0123456789.+-")):
             kind, key = cls.number_means
             return {"kind": kind, key: value}
-        return {"kind": value} if isinstance(value, str) else value
+        return {"kind": value} if isinstance(value, str | type) else value
 
     @classmethod
     @cache
@@ -60,11 +61,18 @@ class Kind(Settings):
         }
 
     @classmethod
-    def find(cls, name: str) -> type[Self]:
+    def find(cls, name: str | type) -> type[Self]:
         """The class that `name` stands for. Raises ValueError, with advice, if there is none."""
-        if ":" in name:
+        found: object
+        if isinstance(name, type):
+            found, name = name, name.__name__
+        elif ":" in name:
             module, _, attribute = name.rpartition(":")
             members = vars(import_plugin(module, getattr(name, "folder", Path())))
+            if attribute not in members and module == "__main__":
+                raise ValueError(
+                    f"{attribute} was defined in a notebook or a script. Define it again, or name its file."
+                )
             if attribute not in members:
                 classes = [key for key, member in members.items() if isinstance(member, type)]
                 raise ValueError(f"{module} has no class '{attribute}'. {suggest(attribute, classes)}")
@@ -105,20 +113,29 @@ class Kind(Settings):
             example = next(iter(cls.built_in()), "mine.py:MyClass")
             raise ValueError(f"This should be a {cls.family}, such as {{kind: {example}, ...}}.")
         name = settings.get("kind", cls.default_kind)
-        if not isinstance(name, str):
+        if not isinstance(name, str | type):
             choices = f"Choose from: {', '.join(cls.built_in())}." if cls.built_in() else _OWN_CLASS
             raise wrong("kind", f"A {cls.family} needs a kind. {choices}")
         try:
             chosen, dropped = cls.find(name), {"kind"}
             # Changing only the kind keeps the settings that both kinds have, and drops the old kind's others.
             if replaced := getattr(name, "replaced", None):
-                old = cls.find(replaced[0] or cls.default_kind or name)
-                dropped |= set(replaced[1]) & set(old.known_keys()) - set(chosen.known_keys())
+                with suppress(ValueError):  # it may be replaced because it is gone, as a notebook's class is
+                    old = cls.find(replaced[0] or cls.default_kind or name)
+                    dropped |= set(replaced[1]) & set(old.known_keys()) - set(chosen.known_keys())
         except ValueError as error:
             raise wrong("kind", str(error)) from None
         parsed = chosen.model_validate({key: item for key, item in settings.items() if key not in dropped})
-        parsed._named = str(name) if ":" in name or not is_built_in(chosen) else None
+        if isinstance(name, str) and (":" in name or not is_built_in(chosen)):
+            parsed._named = str(name)
         return parsed
+
+    def _as_mapping(self) -> dict[str, Any]:
+        """What `parse` would make this object's settings from."""
+        fields = type(self).model_fields
+        return {"kind": type(self)} | {
+            fields[name].alias or name: getattr(self, name) for name in self.model_fields_set
+        }
 
     @property
     def kind_name(self) -> str:
@@ -174,7 +191,7 @@ def import_plugin(name: str, folder: Path) -> ModuleType:
     """
     path = (folder / (name if name.endswith(".py") else f"{name}.py")).resolve()
     try:
-        if not path.is_file():
+        if name == "__main__" or not path.is_file():
             return importlib.import_module(name)
         source = path.read_bytes()
         alias = _PLUGIN_PREFIX + hashlib.blake2b(bytes(path) + source, digest_size=8).hexdigest()

@@ -2,9 +2,10 @@
 
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ def blaming_plugins(when: Callable[[], str] = lambda: "") -> Iterator[None]:
         # The first two frames are this one and that of the `with`.
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))[2:]):
             if frame.f_globals.get("__name__", "").partition(".")[0] in packages:
-                place = f"{Path(frame.f_code.co_filename).name}:{line}"
+                place = _place(frame.f_code, frame.f_globals, line)
                 raise RunError(f"{place}: {type(error).__name__}: {error}{when()}") from error
         # A call with the wrong arguments never enters the method. Only the message names it.
         if isinstance(error, TypeError) and (called := re.match(r"(.+)\.(\w+)\(\) (.*)", str(error))):
@@ -40,7 +41,7 @@ def blaming_plugins(when: Callable[[], str] = lambda: "") -> Iterator[None]:
 def broken(method: Callable[..., Any], complaint: str) -> RunError:
     """An error with the file and line at which `method` is defined."""
     code = getattr(method, "__code__", None)
-    place = f"{Path(code.co_filename).name}:{code.co_firstlineno}: " if code else ""
+    place = f"{_place(code, getattr(method, '__globals__', {}), code.co_firstlineno)}: " if code else ""
     return RunError(f"{place}{getattr(method, '__qualname__', method)}() {complaint}.")
 
 
@@ -52,6 +53,13 @@ def as_numbers(method: Callable[..., Any], returned: object) -> Floats:
     except (TypeError, ValueError):
         pass
     raise broken(method, f"must give numbers, and gave {returned!r:.60}")
+
+
+def _place(code: CodeType, space: Mapping[str, Any], line: int) -> str:
+    """A notebook's cell has no file, and the name that stands for one would tell its author nothing."""
+    if space.get("__name__") == "__main__" and "__file__" not in space:
+        return f"{code.co_qualname}, line {line} of its cell"
+    return f"{Path(code.co_filename).name}:{line}"
 
 
 def _descendants(base: type) -> list[type]:

@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from sim.settings.objects import briefly
+
 _collectors: ContextVar[tuple[list[str], ...]] = ContextVar("collectors", default=())
 _muted: ContextVar[bool] = ContextVar("muted", default=False)
 
 
 def warn(message: str) -> None:
     """Tell the user of something that does not stop the work."""
+    message = briefly(message)
     for collected in _collectors.get():
         if message not in collected:
             collected.append(message)

@@ -12,6 +12,7 @@ from sim.running.folder import Folder
 from sim.running.ownership import REPORT, is_intact, listed_files, own_files, provenance_of, run_folders, sealed, stored
 from sim.running.provenance import file_digest, versions
 from sim.settings.errors import InputError
+from sim.settings.objects import is_object
 from sim.studies.jobs import Outcome
 
 _MANIFEST = "study.json"
@@ -48,16 +49,16 @@ class StudyFolder:
         same = (self._runs / name for name in unsound if self._held[name] in (None, self._wanted[name]))
         return sorted(run.name for run in same if own_files(run) and not is_intact(run))
 
-    def begin(self, manifest: Mapping[str, Any]) -> None:
+    def begin(self, manifest: Mapping[str, Any], inputs: Mapping[str, bytes]) -> None:
         """Make this the folder of the study. Other results are set aside whole, and the runs that apply are kept."""
-        described = sealed({PROVENANCE: _provenance(self._fingerprint), _MANIFEST: _stating_format(manifest)})
+        described = sealed({PROVENANCE: _provenance(self._fingerprint), _MANIFEST: _stating_format(manifest), **inputs})
         kept, own = list(filter(self.has, self._wanted)), own_files(self.path)
         if self._holds_other_results(own):
             table = [_TABLE] if (self.path / _TABLE).exists() else []  # even if it is the user's: it is in the way
             self._folder.change(chain(described.items(), self._copies(kept)), own + table, keep=True)
             return
         same = _MANIFEST in own and (self.path / _MANIFEST).read_bytes() == described[_MANIFEST]
-        outdated = {*described, *(() if same and len(kept) == len(self._wanted) else _DERIVED)}
+        outdated = {*described, *filter(is_object, own), *(() if same and len(kept) == len(self._wanted) else _DERIVED)}
         # Damaged runs and failures go now, so that a study that is stopped again has only sound runs to report.
         redone = {f"runs/{name}" for name in self._wanted if name not in self._sound}
         old = [name for name in own if name in outdated or "/".join(name.split("/")[:2]) in redone]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from copy import copy
 from itertools import product
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from pydantic import ValidationError
@@ -20,6 +21,7 @@ from sim.settings import limits
 from sim.settings.base import Settings
 from sim.settings.document import Document
 from sim.settings.errors import InputError, Key, blame
+from sim.settings.objects import is_object
 from sim.settings.warning import warn
 
 _ONLY_VARIANT = "default"
@@ -42,6 +44,10 @@ def is_study(document: Document) -> bool:
 
 def shown(value: object) -> str:
     """A value much as a scenario writes it, on one line."""
+    if isinstance(value, type):
+        return value.__name__
+    if isinstance(value, str) and is_object(value):
+        return Path(value).stem
     if isinstance(value, Settings):
         return f"{type(value).__name__} {shown(value.model_dump(mode='json'))}"
     if isinstance(value, dict):

@@ -7,6 +7,7 @@ import threading
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from copy import copy
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -21,7 +22,9 @@ from sim.settings.debugging import stack_of
 from sim.settings.document import Document, to_yaml
 from sim.settings.errors import Diverged, InputError, RunError
 from sim.settings.kinds import is_plugin
+from sim.settings.objects import INPUTS, Copies, briefly, is_object
 from sim.settings.warning import collected_warnings
+from sim.studies.main_module import defined_here, pickled, unpickled
 
 if TYPE_CHECKING:
     from sim.running.trials import Trial
@@ -43,6 +46,7 @@ class Job:
     plugins: str = ""  # the digest of their code that is in the fingerprint
     # To `check` is to plan the run and not start it. The last two give a trial and no files, the last a hasty one.
     purpose: Literal["run", "check", "test", "break"] = "run"
+    depth: int = 2  # of its folder, below the one that keeps the copies of DataFrames and graphs
 
 
 @dataclass(frozen=True)
@@ -64,6 +68,18 @@ class Luggage:
     def __init__(self) -> None:
         self.contents: dict[str, bytes] = {}
         self._names: dict[str, str] = {}
+        self._defined: dict[str, None] = {}  # the names that it needs from a notebook or a script
+        self.code = b""  # of those, once it is to leave this process
+
+    def for_workers(self) -> "Luggage":
+        """A copy for other processes. Raises `InputError` if it cannot travel."""
+        other = copy(self)
+        other.code = pickled(self._defined)
+        return other
+
+    def copies(self) -> dict[str, bytes]:
+        """The DataFrames and graphs among the files, by their place in a result folder."""
+        return {f"{INPUTS}/{Path(name).name}": content for name, content in self.contents.items() if is_object(name)}
 
     def pack(self, scenario: Scenario) -> tuple[str, dict[str, str]]:
         """Add a scenario's files, and return the `settings` and `origins` of its job."""
@@ -77,7 +93,9 @@ class Luggage:
             origins[name] = str(path)
             return name
 
-        return json.dumps(scenario.written(path=add)), origins
+        settings = json.dumps(scenario.written(path=add))
+        self._defined |= dict.fromkeys(defined_here(settings))
+        return settings, origins
 
     def job(self, number: int, scenario: Scenario, plugins: str) -> Job:
         """Add a scenario's files, and return the job of running it. `plugins` is the digest of their code."""
@@ -94,7 +112,8 @@ def execute(job: Job, luggage: Luggage) -> Outcome:
     ):
         origins = {str(folder / name): origin for name, origin in job.origins.items()}
         try:
-            outcome = _run(job, folder, origins)
+            with unpickled(luggage.code):
+                outcome = _run(job, folder, origins)
         except Diverged as error:
             return Outcome("diverged", str(error))
         except (Exception, SystemExit) as error:
@@ -137,8 +156,9 @@ def _plan_and_run(job: Job, document: Document, origins: dict[str, str]) -> Outc
 
     from sim.running.results import run_plan  # with the compiled code, which a driver does without
 
-    files = dict(run_plan(plan))
-    files["scenario.yaml"] = to_yaml(plan.scenario.written(path=lambda path: origins[str(path)])).encode()
+    made, named = run_plan(plan), Copies(job.depth)
+    files = {name: made[name] for name in made if not is_object(name)}
+    files["scenario.yaml"] = to_yaml(plan.scenario.written(path=lambda path: named(Path(origins[str(path)])))).encode()
     return Outcome("done", files=files, warnings=json.loads(files["about.json"])["warnings"])
 
 
@@ -164,6 +184,6 @@ def _unpacked(job: Job, luggage: Luggage) -> Iterator[Path]:
 
 
 def _with_origins(message: str, origins: dict[str, str]) -> str:
-    for copy, origin in origins.items():
-        message = message.replace(copy, origin)
-    return message
+    for unpacked, origin in origins.items():
+        message = message.replace(unpacked, origin)
+    return briefly(message)

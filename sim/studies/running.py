@@ -10,6 +10,7 @@ from sim.running.scenario import Scenario
 from sim.running.stopping import stop_if_asked
 from sim.settings.document import Document, to_yaml
 from sim.settings.errors import InputError, RunError
+from sim.settings.objects import Copies
 from sim.settings.warning import collected_warnings, warn
 from sim.studies.axes import describe_axis
 from sim.studies.bisection import Bisection
@@ -132,11 +133,14 @@ class _Study:
 
     def run(self, executor: Executor) -> None:
         """Carry out the new runs, and store each as it ends."""
-        self.folder.begin(self._manifest())
+        self.folder.begin(self._manifest(), self.luggage.copies())
         for done, (job, outcome) in enumerate(executor(map(self._job, self.new), len(self.new)), 1):
             stop_if_asked()
             if outcome.status != "done":
-                label, written = self.grid.label(self.cells[job.number]), self._scenario(job.number).written()
+                label, written = (
+                    self.grid.label(self.cells[job.number]),
+                    self._scenario(job.number).written(Copies(depth=2)),
+                )
                 self.voice.warn(f"A run {outcome.status} ({label}). {outcome.message}")
                 outcome = replace(outcome, files={"scenario.yaml": to_yaml(written).encode()})
             for number in self.twins[job.fingerprint]:

@@ -47,8 +47,9 @@ class Workers:
         if jobs and self.count != 0 and find_spec("distributed"):
             from sim.studies.cluster import Dispatcher, connected, cores
 
+            travelling = luggage.for_workers()
             with connected(min(self.count or cores(), jobs), self.scheduler) as client:
-                yield Dispatcher(client, luggage).run
+                yield Dispatcher(client, travelling).run
             return
         if jobs and self.count != 0:
             warn(f"Without Dask, the study runs in one process. {_INSTALL}")

@@ -18,6 +18,7 @@ from sim.running.scenario import validate
 from sim.settings import limits
 from sim.settings.document import Document, to_yaml
 from sim.settings.errors import InputError, RunError
+from sim.settings.objects import Copies
 from sim.settings.warning import collected_warnings
 from sim.studies.grid import is_study
 from sim.studies.jobs import Outcome
@@ -70,7 +71,7 @@ class Search:
                 result |= self._attack(bench, Run(outcome.files), files)
             if result["broken"]:
                 files[COUNTEREXAMPLE] = _written(bench, result["faults"])
-            store.write(files | {RESULT: to_json(result | {"runs": bench.spent})})
+            store.write(files | bench.copies() | {RESULT: to_json(result | {"runs": bench.spent})})
 
     @contextmanager
     def _bench(self, folder: Folder, workers: Workers, voice: Voice) -> Iterator[tuple[Bench, SearchFolder]]:
@@ -194,7 +195,7 @@ def _under(name: str, outcome: Outcome) -> dict[str, bytes]:
 
 def _written(bench: Bench, added: list[Mapping[str, Any]]) -> bytes:
     """The scenario with its faults first, and the added ones as briefly as a user would write them."""
-    written = bench.scenario(Variation([])).written()
+    written = bench.scenario(Variation([])).written(Copies())
     front = {"format": written["format"], "name": f"{written['name']}-counterexample"}
     front |= {"faults": [*written["faults"], *added], "require": written["require"]}
     del written["threats"]

@@ -39,6 +39,10 @@ class Bench:
         faults = [*own.faults, *map(Fault.parse, variation.faults)]
         return own.model_copy(update={"faults": faults, "seed": own.seed if variation.seed is None else variation.seed})
 
+    def copies(self) -> dict[str, bytes]:
+        """The DataFrames and graphs that the result's scenarios name."""
+        return self._crew.luggage.copies()
+
     def recorded(self, variation: Variation) -> Outcome:
         """A run with all its files."""
         [(_, outcome)] = self._crew(iter([self._job(variation, 0, "run")]), 1)
@@ -61,7 +65,7 @@ class Bench:
 
     def _job(self, variation: Variation, number: int, purpose: Literal["run", "test", "break"]) -> Job:
         job = self._crew.luggage.job(self.spent + number, self.scenario(variation), self._plugins)
-        return replace(job, purpose=purpose)
+        return replace(job, purpose=purpose, depth=1)
 
     def _count(self, runs: int) -> None:
         self.spent += runs
