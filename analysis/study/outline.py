@@ -33,9 +33,12 @@ class Outline:
         known = {name: values for name, values in known.items() if len(values)}
 
         violations = [name for name in measures.with_role("violation") if name in known]
+        custom = [name for name in known if name.startswith("metrics.")]
         chosen = [name for name in dict.fromkeys(measures.design.metrics) if name in known]
         ranked = [*measures.with_role("error"), *(name for name in known if self.metrics[name].better), *known]
-        self.leads = chosen or list(dict.fromkeys([*[name for name in ranked if name in known][:1], *violations[:2]]))
+        self.leads = chosen or list(
+            dict.fromkeys([*[name for name in ranked if name in known][:1], *violations[:2], *custom[:2]])
+        )
         # An error can fall because constraints are ignored, so it is never shown without them.
         self.leads += [] if set(self.leads) & set(violations) else violations[:1]
         self.headline = self.leads[0]

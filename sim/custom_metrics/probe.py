@@ -33,10 +33,10 @@ class CustomProbe:
         for name, metric in self._metrics.items() if self._fleet else ():
             assert self._fleet
             world = self._fleet.world
-            if metric._writes("measure") and (world.clock.now == world.end or not metric.final):
+            if metric._writes("measure") and (world.clock.now == world.end or not metric._is_final):
                 now = seconds(world.clock.now)
                 self._measured[name][now] = _value(name, now, metric.measure, Snapshot(self._fleet))
-                if not (metric.final or metric._writes("derive")):
+                if not (metric._is_final or metric._writes("derive")):
                     known[name] = self._measured[name][now]
         return known
 
@@ -50,12 +50,12 @@ class CustomProbe:
             if not metric._writes("derive"):
                 record.summary[name] = own[times[-1]]
                 continue
-            for now in times[-1:] if metric.final else times:
-                known = _Values(record, None if metric.final else now)
+            for now in times[-1:] if metric._is_final else times:
+                known = _Values(record, None if metric._is_final else now)
                 known |= {name: np.float64(own[now])} if own else {}
                 values.append(_value(name, now, metric.derive, known))
             record.summary[name] = values[-1]
-            if not metric.final:
+            if not metric._is_final:
                 record.series[name] = (list(times), values)
 
 

@@ -4,7 +4,7 @@ import inspect
 import re
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from sim.recording.record import Metric
 from sim.settings.errors import InputError
@@ -26,10 +26,11 @@ class CustomMetric(Kind):
     home: ClassVar[str] = __name__
     _methods: ClassVar[tuple[str, ...]] = ("measure", "derive")
 
-    label: ClassVar[str] = ""  # by default, its name in the scenario
-    unit: ClassVar[str] = ""  # "share" is shown in per cent
-    better: ClassVar[Literal["lower", "higher"] | None] = None
-    final: ClassVar[bool] = False  # worked out only at the end, so it has no series
+    # These have no values here, so that a subclass may set them with an annotation or without.
+    label: ClassVar[str]  # by default, its name in the scenario
+    unit: ClassVar[str]  # "share" is shown in per cent
+    better: ClassVar[Literal["lower", "higher"] | None]
+    final: ClassVar[bool]  # worked out only at the end, so it has no series
 
     def measure(self, snapshot: "Snapshot") -> float | None:
         """The value now, from the sensors' models. None means that it is not known."""
@@ -39,13 +40,9 @@ class CustomMetric(Kind):
         """The value at one measurement, from all metrics' values then. It is called after the run."""
         raise NotImplementedError
 
-    @classmethod
-    def _complete(cls, found: type[Self]) -> type[Self]:
-        if found.better not in ("lower", "higher", None):
-            raise ValueError(f"{found.__name__}.better is {found.better!r}. Write 'lower', 'higher' or None.")
-        if not (isinstance(found.label, str) and isinstance(found.unit, str)):
-            raise ValueError(f"The label and the unit of {found.__name__} must be text.")
-        return super()._complete(found)
+    @property
+    def _is_final(self) -> bool:
+        return bool(getattr(self, "final", False))
 
     @classmethod
     def _writes(cls, method: str) -> bool:
@@ -54,15 +51,19 @@ class CustomMetric(Kind):
 
 def custom_metrics(given: Mapping[str, CustomMetric], has_sensors: bool) -> dict[str, Metric]:
     """What a scenario's own metrics announce. Raises `InputError` for one that it cannot give."""
-    announced, uses = {}, Counter(metric.label for metric in given.values())
+    announced, uses = {}, Counter(str(getattr(metric, "label", "")) for metric in given.values())
     for name, metric in given.items():
         if not re.fullmatch(r"[^\W\d]\w*", name):
             raise InputError("Name a metric with letters, digits and _, such as `worst_recall`.", (SECTION, name))
         if metric._writes("measure") and not has_sensors:
             message = f"{metric.kind_name}.measure() looks at `sensors`, and this scenario has none. Write derive()."
             raise InputError(message, (SECTION, name))
-        label = metric.label or name.replace("_", " ").capitalize()
-        label += f" ({name})" if metric.label and uses[label] > 1 else ""
+        label, unit, better = getattr(metric, "label", ""), getattr(metric, "unit", ""), getattr(metric, "better", None)
+        if better not in ("lower", "higher", None):
+            raise InputError(f"{metric.kind_name}.better is {better!r}. Write 'lower' or 'higher'.", (SECTION, name))
+        if not (isinstance(label, str) and isinstance(unit, str)):
+            raise InputError(f"The label and the unit of {metric.kind_name} must be text.", (SECTION, name))
+        label = f"{label} ({name})" if label and uses[label] > 1 else label or name.replace("_", " ").capitalize()
         meaning = " ".join(inspect.cleandoc(type(metric).__doc__ or "").split("\n\n")[0].split())
-        announced[f"{SECTION}.{name}"] = Metric(label, metric.unit, meaning, metric.better, final=bool(metric.final))
+        announced[f"{SECTION}.{name}"] = Metric(label, unit, meaning, better, final=metric._is_final)
     return announced

@@ -19,6 +19,7 @@ from sim.settings.base import Name, OneOrMore, Settings, wrong
 from sim.settings.document import Document, read_document
 from sim.settings.errors import InputError, suggest
 from sim.settings.kinds import AnyKind
+from sim.settings.objects import is_object
 from sim.settings.units import Interval, Whole
 from sim.traffic.settings import Source
 from sim.world.faults.base import Fault
@@ -132,6 +133,8 @@ def _message(error: ErrorDetails) -> str:
         case "literal_error" if isinstance(value, str):
             choices = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
             return f"'{value}' is not a choice here. {suggest(value, choices)}"
+        case "model_type" | "dict_type" if isinstance(value, str) and is_object(value):
+            return "This should hold keys. A DataFrame of rows goes in data.source, and a graph in network.topology."
         case "model_type" | "dict_type":
             return f"This should hold keys, indented under it or as {{key: value}}, not {_shown(value)}."
     return f"{error['msg'].replace('Input', 'This', 1)}, not {_shown(value)}."

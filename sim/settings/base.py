@@ -80,7 +80,7 @@ def listed(value: object) -> object:
 def find_file(value: object) -> Path:
     """The file that a scenario names, relative to the file that names it."""
     if not isinstance(value, str | Path):
-        raise ValueError("This should be the path of a file.")
+        raise ValueError("This should be the path of a file or, from Python, a DataFrame or a graph.")
     path = (getattr(value, "folder", Path()) / Path(value).expanduser()).resolve()
     if not path.is_file():
         nearby = sorted(other.name for other in path.parent.glob("*") if other.is_file())

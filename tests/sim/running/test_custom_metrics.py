@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import sim
+from analysis.page import Chart
+from analysis.report import page_of
 from tests.running import plan, record, shoal, small
 from tests.test_docs import ROOT, blocks
 
@@ -19,7 +21,7 @@ class Error(sim.CustomMetric):
     Not for the report.
     """
 
-    unit = "K²"
+    unit: str = "K²"
     better = "lower"
     scale: float = 1.0
 
@@ -84,6 +86,7 @@ def test_a_metric_can_work_out_one_of_ours(learner):
     times, ours = made.series["sensors.test_mse"]
     assert made.series["metrics.error"] == (times, pytest.approx(ours))
     assert [made.summary["metrics.twice"], made.summary["metrics.last"]] == pytest.approx([2 * ours[-1], ours[-1]])
+    assert made.metrics["metrics.error"].unit == "K²"
     assert made.metrics["metrics.error"].meaning == "The running sensors' error, worked out again."
 
 
@@ -160,7 +163,9 @@ def test_the_manuals_metrics_reach_verdicts_reports_and_studies(tmp_path, monkey
     assert "Custom metrics" in Path("run/report.html").read_text(encoding="utf-8")
     few = {"data.stations": 8}
     assert (bool(sim.test("spread.yaml", few)), bool(sim.test("spread.yaml", few | {"require.0.at_most": 0}))) == (1, 0)
-    sweep = {"vary": {"network.link.loss": [0, 1]}, "replications": 2, "metrics": ["metrics.cost"]}
+    sweep = {"vary": {"network.link.loss": [0, 1]}, "replications": 2}
     study = sim.run_study("spread.yaml", few | {"sweep": sweep}, out="study", report=False)
     cheaper = study.means("metrics.cost")["mean"]
     assert (cheaper[1], study.metrics["metrics.spread"].unit) == (pytest.approx(cheaper[0] / 2), "°C")
+    charts = [block for section in page_of([Path("study")]).sections for block in section.blocks]
+    assert any("traffic for each update" in block.title.lower() for block in charts if isinstance(block, Chart))

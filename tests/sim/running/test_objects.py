@@ -77,6 +77,8 @@ def test_messages_name_a_dataframe_without_its_folder():
     assert plan(scenario(ROWS.assign(u=ROWS["u"].mask(ROWS.index == 4)))).warnings[0].startswith("DataFrame-")
     with pytest.raises(sim.InputError, match="two columns called 'u'"):
         plan(scenario(ROWS[["site", "u", "u", "y"]]))
+    with pytest.raises(sim.InputError, match=r"goes in data\.source"):
+        plan(small(data=ROWS))
     with pytest.raises(sim.InputError, match="has no rows"):
         plan(scenario(ROWS[:0]))
 
