@@ -22,7 +22,8 @@ class Recording(Settings):
     """How the run is measured."""
 
     every: Interval | None = None
-    """The time between measurements. By default, about 200 in a run. It never changes the summary."""
+    """The time between measurements. By default, about 200 in a run, and down to 20 where many sensors are scored on
+    shared rows. It never changes the summary."""
     window: Interval | None = None
     """How far back the figures called recent look. By default, a tenth of the run."""
     trace: PacketTrace | None = None

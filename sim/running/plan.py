@@ -21,7 +21,7 @@ from sim.recording.record import Metric
 from sim.requirements.planning import plan_requirements
 from sim.running.scenario import Scenario, validate
 from sim.running.threats import check_threats
-from sim.sensors.part import PlacedSensors
+from sim.sensors.part import PlacedSensors, SensorsPart
 from sim.settings import limits
 from sim.settings.base import Settings
 from sim.settings.document import Document
@@ -36,7 +36,8 @@ if TYPE_CHECKING:
     from sim.recording.recorder import Probe
     from sim.world.world import World
 
-_MEASUREMENTS = 200
+_MEASUREMENTS, _FEWEST_MEASUREMENTS = 200, 20
+_SHARED_PREDICTIONS = 10_000_000  # in a run, unless that leaves too few measurements
 
 
 class Part(Protocol):
@@ -120,7 +121,7 @@ def make_plan(scenario: Scenario) -> Plan:
         overloaded = takes_air_time(timetable.wiring) and _warn_of_load(parts, timetable.wiring)
 
     beat, end = min(part.beat for part in parts), layout.end
-    interval = every or beat * max(1, round(end / beat / _MEASUREMENTS))
+    interval = every or beat * max(1, round(end / beat / _measurements(parts)))
     window = ticks(scenario.record.window or 0) or max(beat, end // 10)
     recording = scenario.record.model_copy(update={"every": seconds(interval), "window": seconds(window)})
     scenario = scenario.model_copy(update={"record": recording} | {part.section: part.settings for part in parts})
@@ -146,6 +147,12 @@ def _place_learners(scenario: Scenario, data: Data, layout: Layout) -> tuple[lis
         if getattr(data, key) != Data.model_fields[key].default:
             warn(f"data.{key} is for `sensors`. A coalition does not read it.")
     return parts, sensors
+
+
+def _measurements(parts: list[Part]) -> int:
+    """How many to take by default. Scoring many sensors on shared rows can cost more than their learning."""
+    each = sum(part.shared_predictions for part in parts if isinstance(part, SensorsPart))
+    return max(_FEWEST_MEASUREMENTS, min(_MEASUREMENTS, _SHARED_PREDICTIONS // max(1, each)))
 
 
 def _warn_of_load(parts: list[Part], wiring: Wiring) -> bool:

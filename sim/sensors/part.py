@@ -46,6 +46,12 @@ class SensorsPart:
     def metrics(self) -> dict[str, Metric]:
         return fleet_metrics(self.fleet, "sensors") | (OPTIMUM_METRICS if self.reference else {})
 
+    @property
+    def shared_predictions(self) -> int:
+        """How many predictions on shared rows each measurement takes."""
+        pool = self.fleet.stations.pool
+        return len(self.fleet.nodes) * len(pool.test.weights) if pool else 0
+
     def describe(self) -> str:
         fleet, stations = self.fleet, self.fleet.stations
         learned = "a label" if stations.classifies else ", ".join(stations.output_names)

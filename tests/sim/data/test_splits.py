@@ -216,3 +216,11 @@ def test_shared_rows_are_not_copied_for_each_of_a_thousand_sensors(scenario):
     tracemalloc.stop()
     assert peak < 1000 * 449 * 64 * 8 / 5
     assert len(json.loads(made.files["sensors.models.json"])["sensors"]) == 1000
+
+
+def test_by_default_many_sensors_are_scored_on_shared_rows_less_often():
+    def every(nodes, score_on):
+        data = {"synthetic": {"nodes": nodes, "rows": 2}, "score_on": score_on}
+        return plan(small(duration=1000, data=data)).scenario.record.every
+
+    assert [every(6, "shared"), every(100, "shared"), every(400, "shared"), every(400, "own")] == [5, 20, 50, 5]
