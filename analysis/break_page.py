@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from analysis import words
 from analysis.breaks import COUNTEREXAMPLE, HARMED, UNHARMED, Break
-from analysis.network.map import map_chart
-from analysis.page import PALETTE, Block, Chart, Code, Details, Headline, Page, Section, Table, plain, run_times, shade
+from analysis.network.map import LABELLED_NODES, add_rings, map_chart
+from analysis.page import PALETTE, Block, Chart, Code, Details, Page, Section, Table, plain, run_times, shade
+from analysis.privacy import without_folders
 from analysis.results import Run
 from analysis.verdict_chart import verdict_chart
 
@@ -27,39 +27,28 @@ def break_page(folder: Path) -> Page:
     }
     attack = found.stored if found.faults else found.stored.get("nearest")
     scenario = folder / COUNTEREXAMPLE
-    written = [Code(words.without_folders(scenario.read_text("utf-8")))] if scenario.is_file() else []
+    written = [Code(without_folders(scenario.read_text("utf-8")))] if scenario.is_file() else []
+    timeline = _timeline(found, runs) if runs else []
     sections = [
         Section(
             "The added faults" if found.faults else "The nearest attack", [_faults(found, attack)] if attack else []
         ),
-        Section("Timeline", _timeline(found, runs) if runs else []),
+        Section("Timeline", timeline),
         Section("Map", _maps(found, runs, attack) if attack and runs else []),
         Section("Verdicts", [_verdicts(found), *([Details(COUNTEREXAMPLE, written)] if written else [])]),
     ]
     about = next(iter(runs.values())).about if runs else {}
+    opening = found.opening
+    warnings = [*opening.warnings, *(warning for run in runs.values() for warning in run.about["warnings"])]
     return Page(
         found.stored["name"],
+        replace(opening, warnings=list(dict.fromkeys(warnings))),
+        next(iter(timeline), None),
         about.get("description", ""),
         found.findings,
-        list(dict.fromkeys(warning for run in runs.values() for warning in run.about["warnings"])),
-        _headlines(found),
         sections,
         kind="Search for faults",
     )
-
-
-def _headlines(found: Break) -> list[Headline]:
-    runs = Headline("Runs", f"{found.runs:,}", f"Of {found.stored['allowed_runs']:,} allowed.")
-    if not found:
-        return [Headline("Result", "Not broken", "By the faults that were tried, which is no proof."), runs]
-    broken = Headline("Result", "Broken", f"By {words.count(len(found.faults), 'added fault')}.", "bad")
-    replays = found.stored.get("replays", {})
-    titles = {HARMED: "Counterexample fails", UNHARMED: "Unharmed scenario fails"}
-    return [broken, runs] + [
-        Headline(title, f"{replays[name]['failed']} of {replays[name]['runs']}", "On other seeds.")
-        for name, title in titles.items()
-        if name in replays and replays[name]["runs"]
-    ]
 
 
 def _faults(found: Break, attack: dict[str, Any]) -> Table:
@@ -80,7 +69,7 @@ def _verdicts(found: Break) -> Table:
     return Table("Verdicts", table)
 
 
-def _timeline(found: Break, runs: dict[str, Run]) -> list[Block]:
+def _timeline(found: Break, runs: dict[str, Run]) -> list[Chart]:
     """Each requirement's metric, the failed ones first, and then the errors that reports lead with."""
     verdicts = sorted(found.verdicts("verdicts" if found.faults else "unharmed"), key=lambda verdict: verdict.held)
     first, required = runs["Unharmed"], {verdict.metric for verdict in verdicts}
@@ -94,7 +83,7 @@ def _timeline(found: Break, runs: dict[str, Run]) -> list[Block]:
             for fault, struck in zip(found.faults, found.stored["struck"], strict=True):
                 start, end = run_times(first, [fault["at"], fault.get("until", found.stored["duration"])])
                 shade(chart.figure, [(struck["label"], start, end)])
-    return list(charts)
+    return charts
 
 
 def _maps(found: Break, runs: dict[str, Run], attack: dict[str, Any]) -> list[Block]:
@@ -109,6 +98,11 @@ def _maps(found: Break, runs: dict[str, Run], attack: dict[str, Any]) -> list[Bl
         start = int(np.lexsort((np.abs(times[:, 0] - spans.mean()), -holding))[0])
         charts.append(replace(chart, title=title, wide=len(runs) == 1, playback={**chart.playback, "start": start}))
     _mark(charts[-1], attack)
+    if apart := found.stored.get("cut_off_nodes"):
+        names = run.table("nodes", "name")["name"]
+        nodes = np.flatnonzero(names.isin(apart)).tolist()
+        add_rings(charts[-1].figure, "Cut off by the faults", nodes, len(names), 1, named=len(names) > LABELLED_NODES)
+        charts[-1] = replace(charts[-1], caption=f"{found.cut_off} {charts[-1].caption}")
     return list(charts)
 
 

@@ -1,10 +1,12 @@
 """The result of a search for breaking faults, as its folder holds it and as it reads."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from analysis import words
+from analysis.opening import Check, Headline, Opening
 from analysis.results import ResultError
 from analysis.statistics import share_interval
 from analysis.verdicts import Verdict
@@ -14,6 +16,7 @@ COUNTEREXAMPLE = "counterexample.yaml"
 HARMED = "counterexample"  # the folders of the two runs
 UNHARMED = "unharmed"
 
+_NAMED, _FAULT_WORDS = 12, 30
 _STRATEGIES = {
     "structure": "on small cuts, busy targets and telling times",
     "screening": "in screening groups of targets",
@@ -35,7 +38,7 @@ class Break:
             self.runs: int = self.stored["runs"]
             self.faults: list[dict[str, Any]] = self.stored["faults"]
             self.minimal: bool = self.stored.get("minimal", False)
-            self.findings = self._findings()
+            self.findings, self.opening = self._findings(), self._opening()
         except FileNotFoundError:
             raise ResultError(f"The search in {folder} has not ended. Run `break` again to go on.") from None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
@@ -57,13 +60,76 @@ class Break:
 
     def span(self, fault: dict[str, Any]) -> str:
         """When a fault holds, in the unit of the run."""
-        scale, unit = words.time_unit(self.stored["duration"])
-        times = [fault["at"], fault.get("until")]
-        if "until" in fault and fault["until"] - fault["at"] < scale / 10:
-            scale, unit = 1, "s"
-        digits = 4 if scale > 1 else 12
-        start, end = (None if time is None else f"{time / scale:,.{digits}g} {unit}" for time in times)
-        return f"from {start} to {end}" if end else f"from {start} on"
+        duration, start = self.stored["duration"], fault["at"]
+        if (end := fault.get("until")) is None:
+            return f"from {words.time(start, duration)} on"
+        if end - start < end / 20:  # rounding its ends would hide its length
+            return f"from {words.time(start, duration)} for {words.time(end - start)}"
+        return f"from {words.time(start, duration)} to {words.time(end, duration)}"
+
+    @property
+    def cut_off(self) -> str:
+        """A sentence on the nodes that the counterexample cuts off, if there are any."""
+        if not (count := self.stored["cut_off"]):
+            return ""
+        names = words.listed(self.stored.get("cut_off_nodes", []), _NAMED)
+        cut = "The faults cut" if self.faults[1:] else "The fault cuts"
+        return f"{cut} {words.count(count, 'node')} off from the rest{f': {names}' * bool(names)}."
+
+    def _opening(self) -> Opening:
+        stored, unharmed = self.stored, self.verdicts("unharmed")
+        if not stored["unharmed_passes"]:
+            return Opening(self._findings()[0], "bad", [verdict.check for verdict in unharmed])
+        spent = Headline("Runs", f"{self.runs:,}", f"of {stored['allowed_runs']:,} allowed")
+        refused = [f"{words.count(stored['refused'], 'attack')} could not run."] * bool(stored["refused"])
+        opening = self._broken_opening() if self.broken else self._unbroken_opening()
+        return replace(opening, warnings=[*opening.warnings, *refused], headlines=[*opening.headlines, spent])
+
+    def _broken_opening(self) -> Opening:
+        stored, replays = self.stored, self.stored["replays"]
+        checks = [
+            replace(verdict.check, found=f"{verdict.found}; unharmed, {before.found}")
+            for verdict, before in zip(self.verdicts("verdicts"), self.verdicts("unharmed"), strict=True)
+        ]
+        warnings = [] if self.minimal else ["The runs ran out before it was shrunk: raise --runs to go on."]
+        headlines = []
+        if (harmed := replays.get(HARMED)) and harmed["runs"]:
+            beside = f"unharmed, {replays[UNHARMED]['failed']:,} of {replays[UNHARMED]['runs']:,}"
+            headlines.append(Headline("Fails on other seeds", f"{harmed['failed']:,} of {harmed['runs']:,}", beside))
+        else:
+            warnings.append("It was replayed on no other seed, so it may be this seed's bad luck.")
+        if stored["cut_off"]:
+            names = words.listed(stored.get("cut_off_nodes", []), 8)
+            headlines.append(Headline("Nodes cut off", f"{stored['cut_off']:,}", names))
+        faults = self._named(stored)
+        faults = faults if len(faults.split()) <= _FAULT_WORDS else words.count(len(self.faults), "added fault")
+        return Opening(f"BROKEN by {faults}.", "bad", checks, warnings, headlines)
+
+    def _unbroken_opening(self) -> Opening:
+        stored, unharmed = self.stored, self.verdicts("unharmed")
+        checks = [replace(verdict.check, found=f"unharmed, {verdict.found}") for verdict in unharmed]
+        warnings = []
+        if hollow := stored.get("hollow"):
+            warnings.append(
+                f"In {hollow['attacks']:,} of {words.count(stored['attacks'], 'attack')} a pass hid a failure."
+            )
+        if stored["unproven"]:
+            warnings.append(f"In {words.count(stored['unproven'], 'attack')} no recovery could be shown either way.")
+        if nearest := stored.get("nearest"):
+            own = checks[nearest["requirement"]]
+            found = f"at the nearest, {nearest['verdict']['found']}; {own.found}"
+            checks[nearest["requirement"]] = Check(own.outcome, own.requirement, found)
+        elif not stored["unproven"]:
+            warnings.append("No attack brought any metric nearer to its bound: check that they can show the harm.")
+        warnings += [doubt for each in unharmed for doubt in each.doubts]
+        headlines = [
+            Headline(f"Struck by {threat['kind']}", f"{own['struck']:,} of {words.count(own['all'], _target(threat))}")
+            for threat, own in zip(stored["threats"], stored["targets"], strict=True)
+            if threat["kind"] != "blackout"
+        ]
+        verdict = f"Nothing broke in {words.count(self.runs, 'run')} on one seed, which is no proof"
+        verdict += ", and a pass hid a failure." if hollow else "."
+        return Opening(verdict, "bad" if hollow else None, checks, warnings, headlines)
 
     def _findings(self) -> list[str]:
         if not self.stored["unharmed_passes"]:
@@ -89,9 +155,7 @@ class Break:
             f"BROKEN by {self._named(self.stored)}. The requirement {failure.requirement} fails: {failure.found}.",
             f"With no added fault it holds: {before.found}.",
         ]
-        if cut_off := self.stored["cut_off"]:
-            nodes, cut = words.count(cut_off, "node"), "The faults cut" if self.faults[1:] else "The fault cuts"
-            lines[0] += f" {cut} {nodes} off from the rest."
+        lines[0] = f"{lines[0]} {self.cut_off}".strip()
         spent = f"It was found in {words.count(self.stored['found_after'], 'run')}, and the search took {self.runs:,}."
         if not self.minimal:
             lines.append(f"{spent} They ran out before it was shrunk: raise --runs to go on from here.")
@@ -157,9 +221,12 @@ def _often(replay: dict[str, int]) -> str:
     return f"failed {replay['failed']:,} of {words.count(replay['runs'], 'time')} (95% interval {' to '.join(bounds)})"
 
 
+def _target(threat: dict[str, Any]) -> str:
+    return {"link_down": "link", "jamming": "place", "partition": "side"}.get(threat["kind"], "node")
+
+
 def _covered(threat: dict[str, Any], targets: dict[str, int]) -> str:
-    nouns = {"link_down": "link", "jamming": "place", "partition": "side"}
     line = f"{threat['kind']}, up to {threat['count']:,} in a run"
     if threat["kind"] == "blackout":
         return f"{line}: only the times were searched."
-    return f"{line}: {targets['struck']:,} of {words.count(targets['all'], nouns.get(threat['kind'], 'node'))} struck."
+    return f"{line}: {targets['struck']:,} of {words.count(targets['all'], _target(threat))} struck."

@@ -1,8 +1,9 @@
 """When each fault held, and how long the learners took to recover from it."""
 
 import math
+import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Literal
 
 import numpy as np
@@ -16,6 +17,7 @@ Outcome = Literal["recovered", "not_recovered", "not_degraded", "too_coarse", "n
 LEAST_MARGIN = 0.05
 # Within one window a recent figure hardly varies, since its values share their samples.
 NOISE_WINDOWS = 2
+_FLEETS_VIOLATION = re.compile(r"fleets\.[^.]+\.violation_")
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,11 @@ def recoveries(run: Run, metrics: Sequence[str]) -> pd.DataFrame:
     faults, duration, window = fault_spans(run), run.about["duration"], run.about["window"]
     starts, ends = faults["start"].to_numpy(), faults["end"].to_numpy()
     lines = {name: run.measured(name) for name in metrics} if len(faults) else {}
+    # A fleet in a coalition has no roles, so that a study does not lead with it.
+    described = {
+        name: replace(run.metrics[name], role="violation") if _FLEETS_VIOLATION.match(name) else run.metrics[name]
+        for name in lines
+    }
     changes, rows, lost = np.r_[starts, ends], [], diverged_sensors(run).values()
     for number, (label, start, end) in enumerate(zip(faults["label"], starts, ends, strict=True)):
         lasting = end >= duration
@@ -68,7 +75,7 @@ def recoveries(run: Run, metrics: Sequence[str]) -> pd.DataFrame:
         since = changes[changes < start].max(initial=max(window, start - NOISE_WINDOWS * window))
         horizon = starts[(starts > start) & (lasting | (starts >= end))].min(initial=math.inf)
         for name, line in lines.items():
-            found = recover(line[line.index < horizon], run.metrics[name], since, start, end, window, lasting)
+            found = recover(line[line.index < horizon], described[name], since, start, end, window, lasting)
             # A figure that is back because a diverged sensor no longer counts has not recovered.
             if found.outcome in ("recovered", "not_degraded") and any(start <= time < horizon for time in lost):
                 watched = max(0.0, min(horizon, duration) - (start if lasting else end))
@@ -106,11 +113,18 @@ def _leaves_out(run: Run, metric: str, found: Recovery, start: float, horizon: f
     return not covers_all_sites(metric) and bool((lost if found.outcome == "not_degraded" else lost[-1:]).any())
 
 
-def telling_recoveries(run: Run) -> pd.DataFrame:
-    """`recovery_times` without the running sensors' score, where that of all sites stands for it."""
-    found = recovery_times(run)
-    fleets = [part for part in run.about.values() if isinstance(part, dict) and "site_score" in part]
-    return found[~found["metric"].isin([fleet["score"] for fleet in fleets])].reset_index(drop=True)
+def telling_recoveries(run: Run, fleets: bool = False) -> pd.DataFrame:
+    """`recovery_times` without the running sensors' score, where that of all sites stands for it.
+
+    `fleets` adds the score and the violation of each fleet in a coalition.
+    """
+    parts = {name: part for name, part in run.about.items() if name == "sensors" or name.startswith("fleets.")}
+    hidden = [part["score"] for part in parts.values() if "site_score" in part]
+    metrics = [name for name in _watched(run) if name not in hidden]
+    for prefix, part in parts.items() if fleets else ():
+        own = (part.get("site_score", part["score"]), f"{prefix}.violation_recent")
+        metrics += [name for name in own if name not in metrics and run.measured(name).notna().any()]
+    return recoveries(run, metrics)
 
 
 def recover(

@@ -1,16 +1,17 @@
 """A result's main figure, and how a notebook shows it."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from html import escape
 
 import plotly.graph_objects as go
 
-from analysis.closing import closing_lines
+from analysis.closing import run_opening
+from analysis.opening import Opening
 from analysis.page import Block, Chart, metric_chart
 from analysis.page.figures import TEMPLATE, plain
-from analysis.parts import part_modules
 from analysis.results import ResultError, Run
+from analysis.run_page import main_chart
 
 _HEIGHT = 380
 _TITLE = 44
@@ -19,8 +20,7 @@ _TITLE = 44
 def run_figure(run: Run, metric: str | None) -> go.Figure | None:
     """One metric over time, or else the first chart of the report."""
     if metric is None:
-        sections = (section for part in part_modules(run, "report") for section in part.sections(run))
-        return first_figure(block for section in sections for block in section.blocks)
+        return first_figure(filter(None, [main_chart(run)]))
     if not (chart := metric_chart(run, [metric])):
         known = [name for name in run.metrics if run.measured(name).notna().any()]
         raise ResultError(f"This run has no series of '{metric}'. Choose from: {', '.join(known)}.")
@@ -43,15 +43,18 @@ def first_figure(blocks: Iterable[Block]) -> go.Figure | None:
 
 def show_run(run: Run) -> None:
     """Display a run."""
-    show(repr(run), run.about["warnings"], closing_lines(run), run_figure(run, None))
+    show(repr(run), run_opening(run), run_figure(run, None))
 
 
-def show(title: str, warnings: Sequence[str], findings: Sequence[str], plot: go.Figure | None) -> None:
-    """Display the sentences that open a report, and a figure."""
+def show(title: str, opening: Opening, plot: go.Figure | None) -> None:
+    """Display the opening of a report, and a figure."""
     from IPython.display import publish_display_data
 
-    lines = [*(f"Warning: {warning}" for warning in warnings), *findings]
-    paragraphs = "".join(f"<p>{escape(line)}</p>" for line in lines)
+    lines = opening.lines()
+    indented = escape("\n".join(line for line in lines if line.startswith(" ")))
+    paragraphs = (
+        "".join(f"<p>{escape(line)}</p>" for line in lines if not line.startswith(" ")) + f"<pre>{indented}</pre>"
+    )
     # These classes keep MathJax from reading a user's dollar signs.
     text = f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}</div>'
     publish_display_data({"text/plain": "\n".join([title, *lines]), "text/html": text})  # type: ignore[no-untyped-call]

@@ -1,19 +1,37 @@
 """The parts of a run that speak for themselves in its report.
 
-A part is a key of `about`, and a package of the same name here with two modules:
+A part is a key of `about`, and a package of the same name here with three modules. Only the last imports Plotly.
 
-- `closing`, with `closing_lines(run) -> list[str]`. It must not import Plotly.
-- `report`, with `headlines(run) -> list[Headline]` and `sections(run) -> list[Section]`.
+- `opening`, with `account(run) -> Account`.
+- `findings`, with `findings(run) -> list[str]`.
+- `report`, with `sections(run) -> list[Section]`. One that can lead a run has `main_chart(run) -> Chart | None` too.
 
 A metric with a series that none of their charts `shows` gets a plot of its own.
 """
 
+from dataclasses import dataclass, field
 from importlib import import_module
 from types import ModuleType
 
+from analysis.opening import Headline
 from analysis.results import Run
 
 _PARTS = ("coalition", "sensors", "custom_metrics", "trace")
+
+
+@dataclass
+class Account:
+    """A part's share of the opening. `lead`, `failures` and `successes` are clauses of the verdict.
+
+    The first part that has a `lead` starts the verdict with it. `failed` says that it tells of a failure itself.
+    """
+
+    lead: str = ""
+    failed: bool = False
+    failures: list[str] = field(default_factory=list)
+    successes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    headlines: list[Headline] = field(default_factory=list)
 
 
 def part_modules(run: Run, module: str) -> list[ModuleType]:

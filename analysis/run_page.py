@@ -1,15 +1,17 @@
 """A run's page: what its parts say, then every other metric, and the settings."""
 
-from typing import Literal
+from itertools import chain
 
 import pandas as pd
 
 from analysis import words
 from analysis.accounts import files_section
-from analysis.closing import closing_lines
-from analysis.page import Block, Chart, Code, Details, Headline, Page, Section, Table, metric_chart
+from analysis.closing import findings, run_opening
+from analysis.coalition.outages import ENOUGH, OFFLINE_SCORES
+from analysis.page import Block, Chart, Code, Details, Page, Section, Table, metric_chart
 from analysis.page.blocks import every_block
 from analysis.parts import part_modules
+from analysis.privacy import without_folders
 from analysis.results import Run
 from analysis.verdict_chart import verdict_chart
 from analysis.verdicts import verdicts_of
@@ -21,11 +23,11 @@ def run_page(run: Run) -> Page:
     sections = [section for part in parts for section in part.sections(run)]
     return Page(
         run.name,
+        run_opening(run),
+        main_chart(run),
         run.about.get("description", ""),
-        findings=closing_lines(run),
-        warnings=run.about["warnings"],
-        headlines=[*_verdict(run), *(headline for part in parts for headline in part.headlines(run))],
-        sections=[
+        findings(run),
+        [
             Section("Requirements", _bounded(run)),
             *sections,
             _other_metrics(run, sections),
@@ -35,15 +37,11 @@ def run_page(run: Run) -> Page:
     )
 
 
-def _verdict(run: Run) -> list[Headline]:
-    if not (outcomes := [verdict.outcome for verdict in verdicts_of(run)]):
-        return []
-    passed = outcomes.count("pass")
-    tone: Literal["good", "bad"] = "good" if passed == len(outcomes) else "bad"
-    met = f"{passed} of {len(outcomes)}"
-    if any(verdict.omits for verdict in verdicts_of(run)):
-        return [Headline("Requirements met", met, "In this one run, and a pass hides a failure.", "bad")]
-    return [Headline("Requirements met", met, "In this one run.", tone)]
+def main_chart(run: Run) -> Chart | None:
+    """That of a requirement that did not pass, or else of the part that leads."""
+    missed = (verdict_chart(verdict, {run.name: run}) for verdict in verdicts_of(run) if not verdict.held)
+    own = (part.main_chart(run) for part in part_modules(run, "report") if hasattr(part, "main_chart"))
+    return next(filter(None, chain(missed, own)), None)
 
 
 def _bounded(run: Run) -> list[Block]:
@@ -65,7 +63,7 @@ def _other_metrics(run: Run, sections: list[Section]) -> Section:
     if steady:
         blocks.append(f"These were the same at every measurement. {'. '.join(steady)}.")
     rows = [
-        (metric.label, run.values[name], metric.unit, name, metric.meaning)
+        (metric.label, run.values[name], metric.unit, name, metric.meaning + _too_few(run, name))
         for name, metric in run.metrics.items()
         if name in run.values
     ]
@@ -74,6 +72,12 @@ def _other_metrics(run: Run, sections: list[Section]) -> Section:
     return Section(
         "Other metrics", [*blocks, Details("Every final value", [Table("Summary", table, caption)])], late=True
     )
+
+
+def _too_few(run: Run, name: str) -> str:
+    part, _, own = name.rpartition(".")
+    count = run.values.get(f"{part}.offline_requests", 0) if own in OFFLINE_SCORES else 0
+    return f" It rests on {words.count(count, 'request')}, too few to judge by." if 0 < count < ENOUGH else ""
 
 
 def _settings(run: Run) -> Section:
@@ -85,7 +89,7 @@ def _settings(run: Run) -> Section:
             f"The run started at {made['started']} and took {words.number(made['cpu_seconds'])} s of processor time. "
             f"Versions: {versions}. The fingerprint of its settings, data and code is {made['fingerprint'][:16]}.",
             "This is the scenario with the values that Shoal chose, in seconds, metres and bits a second.",
-            Code(words.without_folders(run.text("scenario.yaml"))),
+            Code(without_folders(run.text("scenario.yaml"))),
         ],
         late=True,
     )

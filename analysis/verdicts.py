@@ -1,9 +1,13 @@
 """A run's verdicts on its requirements, as its folder holds them and as they read."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import Any, Self
 
+from analysis.opening import Check, sentences
 from analysis.results import ResultError, Run
+
+_GUESS = re.compile(r"^Guessing scores (?!.*?, which passes too)(.+?)\.(?: |$)")
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,20 @@ class Verdict:
         """What was found, and what that does not show."""
         more = f"One run proves no share: {proof(self.share, 0)}." if self.share and self.held else ""
         return " ".join(filter(None, [f"{self.found}.", self.caution, more]))
+
+    @property
+    def check(self) -> Check:
+        """As an opening shows it, beside what guessing scores."""
+        guess = _GUESS.match(self.caution)
+        more = [f"guessing scores {guess[1]}"] if guess else []
+        more += ["one run proves no share"] if self.share and self.held else []
+        return Check(self.outcome, self.requirement, "; ".join([self.found, *more]))
+
+    @property
+    def doubts(self) -> list[str]:
+        """A warning for each sentence of the caution on a pass. A baseline that fails is none."""
+        rest = _GUESS.sub("", self.caution) if self.held else ""
+        return [f"On {self.metric}: {own[0].lower()}{own[1:]}" for own in sentences(rest) if own]
 
     def __str__(self) -> str:
         return line(self.outcome, self.requirement, self.detail)

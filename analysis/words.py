@@ -1,10 +1,10 @@
 """Numbers and lists as they read in a sentence."""
 
 import math
-import re
 from collections.abc import Sequence
 
 UNKNOWN = "–"
+_YEAR = 365.25 * 86_400
 _BYTES = ("bytes", "kB", "MB", "GB", "TB")
 
 
@@ -29,15 +29,20 @@ def share(value: float) -> str:
 
 
 def quantity(value: float, unit: str = "", signed: bool = False) -> str:
-    """A number with its metric's unit. A `share` is a percentage, and `bytes` take a decimal prefix."""
+    """A number with its metric's unit. A `share` is a percentage, and bytes and seconds take a unit that suits."""
     if math.isnan(value):
         return UNKNOWN
     if unit == "share":
         return ("+" if signed and value > 0 else "") + share(value)
-    if unit == "bytes":
-        scale, unit = byte_unit(abs(value))
-        value /= scale
-    return f"{number(value, signed)} {unit}".strip()
+    scale, unit = scaled(unit, abs(value))
+    return f"{number(value / scale, signed)} {unit}".strip()
+
+
+def scaled(unit: str, largest: float) -> tuple[float, str]:
+    """What to divide values up to `largest` by, and the unit that they then have."""
+    if unit == "s":
+        return (_YEAR, "years") if largest >= 2 * _YEAR else (1e-3, "ms") if 0 < largest < 0.1 else time_unit(largest)
+    return {"share": (0.01, "%"), "bytes": byte_unit(largest)}.get(unit, (1.0, unit))
 
 
 def byte_unit(largest: float) -> tuple[float, str]:
@@ -52,9 +57,18 @@ def time_unit(duration: float) -> tuple[float, str]:
 
 
 def time(seconds: float, duration: float | None = None) -> str:
-    """A time, in the unit of a run of this `duration`; by default, in the unit that suits it."""
+    """A time, in the unit of a run of this `duration`, or in a smaller one where it would be less than 1 of that."""
+    if not math.isfinite(seconds):
+        return UNKNOWN if math.isnan(seconds) else "for ever"
     scale, unit = time_unit(seconds if duration is None else duration)
-    return UNKNOWN if math.isnan(seconds) else f"{seconds / scale:,.{6 if scale == 1 else 4}g} {unit}"
+    if 0 < seconds < scale > 1:
+        scale, unit = (3600, "h") if seconds >= 3600 else (60, "min") if seconds >= 600 else (1, "s")
+    elif duration is None or 0 < seconds < 0.01:
+        scale, unit = scaled("s", seconds)
+    # A time that someone set, such as 10.25 s, stays whole. One that was measured needs no more than three digits.
+    value = seconds / scale
+    exact = math.isclose(value, round(value, 2), rel_tol=1e-9)
+    return f"{f'{round(value, 2):,.12g}' if exact else number(value)} {unit}"
 
 
 def count(how_many: float, noun: str, plural: str = "") -> str:
@@ -73,8 +87,3 @@ def with_unit(label: str, unit: str) -> str:
     if not unit or unit in label.lower().split():
         return label
     return f"{label}, {unit}" if "(" in unit else f"{label} ({unit})"
-
-
-def without_folders(scenario: str) -> str:
-    """A written scenario with each file's name alone, since a published page should not show its author's folders."""
-    return re.sub(r"""(?m)^(\s*(?:- )?(?:\w+: )?['"]?)(?:/|[A-Za-z]:\\).*[/\\]""", r"\1", scenario)

@@ -1,8 +1,8 @@
 description: >-
-  How learning degrades as links fail.
-  Twenty-five buoys each sample one 250 m band of the Gulf of Mexico's water column, and are scored on all of it:
-  the rest must come over the links. The two-sided learner loses packets independently, in bursts, and with churn too.
-  The paper's learner, gossip and learning alone meet the same independent loss.
+  At what loss does each learner stop converging?
+  The paper's learner learns only where a buoy samples: here one band of depths, and on its own setting all.
+  Twenty-five buoys each sample 250 m of the Gulf of Mexico's water column, and are scored on the whole of it, so the
+  rest must come over the links.
   Data: derived from S. Levitus, Climatological Atlas of the World Ocean, NOAA, 1982.
 seed: 1
 duration: 800 s
@@ -37,16 +37,30 @@ sweep:
   replications: 3
   variants:
     two-sided: {}
-    bursts:  # links are down for the same share of the time
+    bursts:  # two-sided, with links down for the same share of the time
       network.link.loss: {kind: bursty, mean_outage: 60 s}
-    churn:  # each buoy is also down for a fifth of the time
+    churn:  # two-sided, with each buoy also down for a fifth of the time
       faults: [{kind: churn, mean_up: 200 s, mean_down: 50 s}]
     paper: {sensors.learner.kind: conservative}
+    paper on its own setting:  # as in gulf-temperature: 50 buoys, each scored on the depths that it samples
+      duration: 2430 s
+      data.source: data/gulf.csv
+      data.test: null
+      data.stations: 50
+      data.target: temperature
+      data.units: {depth: m, temperature: °C}
+      network.topology.radius: 1000 km
+      sensors.reference: false
+      sensors.problem.kernel.bandwidth: 50
+      sensors.learner.kind: conservative
+      sensors.learner.step: 0.01
+      sensors.learner.margin: 0.2
+      record.every: 30 s
     gossip: {sensors.learner.kind: gossip}
     local: {sensors.learner.kind: local}
   vary:
     network.link.loss.rate: [0, 0.3, 0.6, 0.8, 0.95]
   labels:
     network.link.loss.rate: Packet loss
-  metrics: [sensors.test_mse, sensors.violation_max, sensors.optimality_gap, sensors.violation_recent]
+  metrics: [sensors.site_mse, sensors.violation_max, sensors.optimality_gap, sensors.violation_recent]
   target: 2

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-WIDE, NARROW = 1280, 380
+WIDE, NARROW = 1280, 390
+OVERLAPS = Path(__file__).with_name("overlaps.js").read_text("utf-8")
 
 
 class Report:
@@ -22,11 +23,24 @@ class Report:
         page.on("request", lambda request: request.url.startswith(local) or self.requests.append(request.url))
         page.set_default_timeout(150_000)
         page.goto(address)
-        page.wait_for_selector("body[data-ready]")
+        self.settle()
+
+    def settle(self):
+        """Wait until nothing is left to draw."""
+        self.page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        self.page.wait_for_selector("body[data-ready]")
+
+    def unfold(self):
+        self.page.get_by_role("button", name="Unfold all").click()
+        self.settle()
+
+    def overlaps(self):
+        """Each pair of texts or controls that overlap, and each that is cut off."""
+        return self.page.evaluate(OVERLAPS)
 
     def figure(self, title):
-        """The chart or table with this title."""
-        return self.page.locator("figure").filter(has=self.page.get_by_role("heading", name=title, exact=True))
+        """The chart or table with this title, below the opening."""
+        return self.page.locator("details figure").filter(has=self.page.get_by_role("heading", name=title, exact=True))
 
     def export(self, title, button):
         """The text that a figure's button SVG, CSV or LaTeX saves."""
@@ -42,12 +56,31 @@ class Report:
         """The titles of charts in which no line, point, bar or heat map is drawn."""
         return self.page.evaluate(
             """() => [...document.querySelectorAll("figure.chart")]
+                .filter((chart) => !chart.closest("details:not([open])"))
                 .filter((chart) => !chart.querySelector(".cartesianlayer :is(.trace path[d], .hm image)"))
                 .map((chart) => chart.querySelector("h3").textContent)"""
         )
 
+    def resize(self, width):
+        self.page.set_viewport_size({"width": width, "height": 800})
+        self.settle()
+
+    def check_opening(self, printed):
+        """It fits the first screen and 80 words, has one plot, and says what the command `printed`."""
+        header = self.page.locator("header")
+        box = header.bounding_box()
+        assert box["y"] + box["height"] <= 800
+        assert len(" ".join(header.locator("p:not(.kind), figcaption").all_text_contents()).split()) <= 80
+        assert header.locator(".js-plotly-plot").count() == self.page.locator(".js-plotly-plot").count() == 1
+        for text in header.locator(".verdict, .note p, .checks strong, dt, dd, th, td").all_text_contents():
+            assert text in printed
+        for width in (WIDE, NARROW):
+            self.resize(width)
+            assert self.overlaps() == []
+
     def check(self):
         """No console error, no request, every figure drawn, and nothing wider than the window."""
+        self.settle()
         assert self.errors == []
         assert self.requests == []
         assert self.undrawn() == []
@@ -55,13 +88,15 @@ class Report:
 
 
 @contextmanager
-def open_report(path, width=WIDE):
+def open_report(path, width=WIDE, unfolded=True):
     """Yield the `Report` in this file once it is drawn, offline, and `check` it when the block ends."""
     playwright = pytest.importorskip("playwright.sync_api")
     chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     if not chromium:
         pytest.skip("needs Chromium on the PATH")
     with playwright.sync_playwright() as driver, driver.chromium.launch(executable_path=chromium) as browser:
-        report = Report(browser.new_page(viewport={"width": width, "height": 900}, offline=True), path)
+        report = Report(browser.new_page(viewport={"width": width, "height": 800}, offline=True), path)
+        if unfolded:
+            report.unfold()
         yield report
         report.check()

@@ -40,6 +40,7 @@ SHORTENED = {
         "sensors.reference": False,
         "sweep.replications": 1,
         "sweep.vary": {"network.link.loss.rate": [0.3]},
+        "sweep.variants.paper on its own setting.duration": 100,
     },
     "drifting-buoys": {"duration": "6 days"},
     "fallback-requirements": {"duration": "30 min", "require": [], **moved("faults", ("15 min", "25 min"))},

@@ -1,10 +1,13 @@
 """Every shipped scenario and study runs, and shows what its description says. A study has one replication."""
 
+import re
+
 import pandas as pd
 import pytest
 
 from analysis import Run, recovery_times
 from sim.settings.document import read_document, shipped_scenarios
+from tests.browser import open_report
 from tests.running import record, shoal
 
 
@@ -17,9 +20,18 @@ def test_it_runs_with_no_warning_but_those_that_it_announces(name, tmp_path):
     assert (result.status, result.err.count("Warning")) == (0, overloaded), result.err
     assert ("of air time" in " ".join(result.err.split())) == overloaded
     assert (tmp_path / "report.html").is_file()
-    assert "FAIL" not in result.out
+    assert ("FAIL" in result.out) == (name == "loss-margin")  # which searches for where they fail
     if name == "loss-margin":
-        assert result.out.startswith("With every round, the requirements hold up to packet loss")
+        assert re.search(r"every round +up to \d+%", result.out)
+    if name == "convergence-under-link-failure":
+        assert re.search(
+            r"two-sided +up to 80%(?s:.*)paper +never .*\n +paper on its own setting +throughout", result.out
+        )
+    assert len(result.out.splitlines()) <= 12
+    with open_report(tmp_path / "report.html", unfolded=False) as report:
+        report.check_opening(result.out)
+        if name == "convergence-under-link-failure":
+            assert "learns only where a buoy samples" in report.page.locator(".description").text_content()
     if (tmp_path / "runs.csv").exists():
         assert set(pd.read_csv(tmp_path / "runs.csv")["status"]) == {"done"}
         return

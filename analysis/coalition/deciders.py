@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis import words
+from analysis.coalition.outages import ENOUGH, LEAST_REQUESTS
 from analysis.results import Run
 
 if TYPE_CHECKING:
@@ -22,6 +23,9 @@ def decider_lines(run: Run) -> list[str]:
             name.rpartition(".")[2]: value for name, value in run.values.items() if name.startswith(f"{own['prefix']}.")
         }
         guess = run.table(f"{own['prefix']}.requests", "truth")["truth"].value_counts(normalize=True).max()
+        if values["requests"] < ENOUGH:
+            lines.append(f"“{own['name']}” had {words.count(values['requests'], 'request')}, too few to judge by.")
+            continue
         line = (
             f"“{own['name']}” answered {values['answered']:,} of {words.count(values['requests'], 'request')} from its "
             f"copy of the policy. Its accuracy is {words.share(values['accuracy'])}, against {words.share(guess)} from "
@@ -74,7 +78,9 @@ def decider_blocks(run: Run) -> "list[Block]":
         "With the newest policy": ("fresh", "mean"),
     }
     table = requests.groupby(["name", "version"], sort=False).agg(**columns).rename_axis(["Decider", "Version"])
+    table.loc[table["Requests"] < LEAST_REQUESTS, ["Accuracy", "With the newest policy"]] = None
     caption = "Version 0 is no copy, or a decider that is down. Staleness counts from when it fell behind."
+    caption += f" No accuracy is given from fewer than {LEAST_REQUESTS} requests."
     caption += f" These are the first {_VERSIONS} of {len(table):,} rows." if len(table) > _VERSIONS else ""
     formats = dict.fromkeys(["Accuracy", "With the newest policy"], words.share)
     return [

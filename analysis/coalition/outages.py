@@ -13,6 +13,7 @@ LEAST_REQUESTS = 10  # in a row with no reply; fewer are taken for chance loss, 
 ENOUGH = 50  # requests, for a share of them to count in a verdict
 ENOUGH_OF_A_LABEL = 10
 BEHIND_VOTE, FAR_BEHIND_VOTE, LEAST_RECALL = 0.05, 0.10, 0.5
+OFFLINE_SCORES = ("offline_accuracy", "worst_outage_accuracy")
 _VOTES_BEFORE = 500
 
 
@@ -58,6 +59,10 @@ class Outage:
     def recall(self) -> pd.DataFrame:
         """For each true label that occurred, its `size` in requests and the `mean` of them answered correctly."""
         return self.requests.groupby("truth", sort=False)["correct"].agg(["size", "mean"])
+
+    def span(self, run: Run) -> str:
+        """Such as `60 s to 280 s`."""
+        return " to ".join(words.time(seconds, run.about["duration"]) for seconds in (self.start, self.end))
 
     def share(self, basis: str) -> float:
         """The share of decisions that had this basis."""

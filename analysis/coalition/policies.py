@@ -3,10 +3,8 @@
 import pandas as pd
 
 from analysis import words
-from analysis.page import Block, Code, Details, Table
+from analysis.page import Block, Code, Details, Table, Versions
 from analysis.results import Run
-
-_VERSIONS_COMPARED = 30
 
 
 def policy_blocks(run: Run) -> list[Block]:
@@ -45,10 +43,14 @@ def policy_blocks(run: Run) -> list[Block]:
         blocks.append(Details("Version 1, which the run started from", [Code(about["start_from"])]))
     blocks.append(_retrains(run, retrains, rules))
     if len(learned) > 1:
-        versions = learned["version"].tolist()[1:][::-1][:_VERSIONS_COMPARED]
-        key = "+ is a new rule, − a rule that was dropped, and ~ one whose cut points moved. The latest comes first."
-        text = "\n\n".join("\n".join([f"Version {v}", *(changes(rules, v) or ["  no change"])]) for v in versions)
-        blocks.append(Details("What changed between versions", [key, Code(text)]))
+        by_version = dict(list(rules.groupby("version")))
+        versions = {
+            f"Version {version}": [(f"{rule.label} {rule.form}", str(rule.text)) for rule in own.itertuples()]
+            for version in learned["version"]
+            for own in [by_version.get(version, rules.head(0))]
+        }
+        key = "+ is a new rule, − a rule that was dropped, and ~ one whose cut points moved."
+        blocks.append(Versions("What changed between two policies", versions, key))
     return blocks
 
 
@@ -95,4 +97,5 @@ def _retrains(run: Run, retrains: pd.DataFrame, rules: pd.DataFrame) -> Table:
         "Changes are rules added (+), dropped (−) and moved (~). The last two columns are measured on the rows that "
         "requests are drawn from, as they were when the policy entered service."
     )
-    return Table("Retrains", frame, caption, times | dict.fromkeys(["Decisions changed", "Accuracy"], words.share))
+    formats = times | dict.fromkeys(["Decisions changed", "Accuracy"], words.share)
+    return Table("Retrains", frame, caption, formats, dict.fromkeys(times, "s"))

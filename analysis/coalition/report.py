@@ -1,33 +1,29 @@
-"""A coalition's main figures and sections."""
+"""A coalition's sections."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Literal
 
 import pandas as pd
 
 from analysis import words
 from analysis.coalition import outages as limits
-from analysis.coalition.closing import value
 from analysis.coalition.deciders import decider_blocks
-from analysis.coalition.outages import Outage, clearly_beats_guessing, commonest, find_outages, mean, read_requests
+from analysis.coalition.outages import Outage, find_outages, mean, read_requests
 from analysis.coalition.policies import policy_blocks
 from analysis.coalition.timelines import Timelines
 from analysis.page import (
     Block,
     Chart,
     Details,
-    Headline,
     Note,
     Section,
     Table,
     confusion_figure,
-    metric_headline,
 )
 from analysis.results import Run
-from analysis.sensors.closing import closing_lines as fleet_lines
+from analysis.sensors.findings import findings as fleet_lines
 from analysis.sensors.report import learning_blocks
 
 _OUTAGES_DETAILED = 8
@@ -35,28 +31,10 @@ _NO_ANSWER = "(no answer)"
 _TRAITS = {"trained": "trained elsewhere", "updates": "retrains", "unreliable": "unreliable"}
 
 
-def headlines(run: Run) -> list[Headline]:
-    """Accuracy beside the vote and the baseline, the fallback, and the policy's size."""
-    names = ["accuracy", "vote_accuracy", *(["ask_only_accuracy"] if value(run, "offline_requests") else [])]
-    made = [metric_headline(run, f"coalition.{name}") for name in names if not math.isnan(value(run, name))]
-    if len(requests := read_requests(run)):
-        label, score = commonest(requests["truth"])
-        meaning = f"{made[0].meaning} Always answering {label} scores {words.share(score)}."
-        made[0] = replace(made[0], meaning=meaning, tone=None if clearly_beats_guessing(requests) else "bad")
-    if offline := value(run, "offline_requests"):
-        outages, guess = find_outages(run, requests), commonest(requests["truth"][requests["replies"] == 0])[1]
-        verdicts = {outage.verdict() for outage in outages}
-        meaning = f"On the {words.count(offline, 'request')} to which no party replied. {_guess_scores(guess)}"
-        headline = metric_headline(run, "coalition.offline_accuracy", meaning)
-        made.append(replace(headline, tone="bad" if "no" in verdicts else "good" if verdicts == {"yes"} else None))
-        if len(outages) > 1:
-            worst = min(outages, key=lambda outage: outage.accuracy)
-            meaning = f"On {words.count(len(worst.requests), 'request')}, from {_span(run, worst)}."
-            meaning += f" {_guess_scores(worst.guess)}"
-            tone: Literal["bad"] | None = "bad" if worst.doubts() else None
-            made.append(Headline("Worst outage's accuracy", words.share(worst.accuracy), meaning, tone))
-    policies = words.count(value(run, "retrains") + ("start_from" in run.about["coalition"]), "policy", "policies")
-    return [*made, Headline("Rules", words.number(value(run, "rules")), f"In the last of {policies}.")]
+def main_chart(run: Run) -> Chart:
+    """The policy's accuracy over time, beside the vote's."""
+    requests = read_requests(run)
+    return Timelines(run, requests, find_outages(run, requests)).accuracy()
 
 
 def sections(run: Run) -> list[Section]:
@@ -74,12 +52,8 @@ def sections(run: Run) -> list[Section]:
     ]
 
 
-def _guess_scores(share: float) -> str:
-    return f"Their commonest label scores {words.share(share)}."
-
-
-def _span(run: Run, outage: Outage) -> str:
-    return " to ".join(words.time(seconds, run.about["duration"]) for seconds in (outage.start, outage.end))
+def _telling(correct: "pd.Series[bool]") -> float:
+    return mean(correct) if len(correct) >= limits.LEAST_REQUESTS else math.nan
 
 
 def _longest(outages: Sequence[Outage]) -> list[Outage]:
@@ -89,7 +63,7 @@ def _longest(outages: Sequence[Outage]) -> list[Outage]:
 def _confusion(run: Run, requests: pd.DataFrame, outages: Sequence[Outage]) -> Chart:
     labels = run.about["coalition"]["labels"]
     views = {"All answers": (requests, "answer"), "The vote": (requests[requests["vote"].notna()], "vote")}
-    views |= {f"Outage, {_span(run, outage)}": (outage.requests, "answer") for outage in _longest(outages)}
+    views |= {f"Outage, {outage.span(run)}": (outage.requests, "answer") for outage in _longest(outages)}
     figures = {}
     for name, (rows, column) in views.items():
         counts = rows.groupby(["truth", column]).size().to_dict()
@@ -111,11 +85,11 @@ def _outage_blocks(run: Run, outages: Sequence[Outage]) -> list[Block]:
             "Trusted": outage.verdict(),
             "Requests": len(outage.requests),
             "Answered": outage.answered,
-            "Accuracy": outage.accuracy,
-            "Guessing": outage.guess,
-            "Last quarter": mean(outage.late),
+            "Accuracy": _telling(outage.requests["correct"]),
+            "Guessing": outage.guess if len(outage.requests) >= limits.LEAST_REQUESTS else math.nan,
+            "Last quarter": _telling(outage.late),
             "Unseen rows": len(outage.unseen),
-            "Accuracy on unseen": mean(outage.unseen),
+            "Accuracy on unseen": _telling(outage.unseen),
             "No rule": outage.share("default"),
             "Conflict": outage.share("conflict"),
             "Policy's age": outage.age,
@@ -124,29 +98,32 @@ def _outage_blocks(run: Run, outages: Sequence[Outage]) -> list[Block]:
         for outage in outages
     )
     shares = ["Answered", "Accuracy", "Last quarter", "Accuracy on unseen", "No rule", "Conflict", "The vote"]
-    formats = dict.fromkeys([*shares, "Guessing"], words.share) | dict.fromkeys(["From", "To", "Policy's age"], time)
+    times = ["From", "To", "Policy's age"]
+    formats = dict.fromkeys([*shares, "Guessing"], words.share) | dict.fromkeys(times, time)
     caption = (
         "Trusted means: accuracy above that of guessing the outage's commonest label, at 95% confidence; "
         f"within {100 * limits.BEHIND_VOTE:g} points of the vote's before the outage, or else after it; within "
         f"{100 * limits.FAR_BEHIND_VOTE:g} in its last quarter and on unseen rows, which the policy was not learned "
         f"from; and recall of at least {words.share(limits.LEAST_RECALL)} for each label. An accuracy counts from "
-        f"{limits.ENOUGH} requests, and a recall from {limits.ENOUGH_OF_A_LABEL}. The age is at the outage's end."
+        f"{limits.ENOUGH} requests, and a recall from {limits.ENOUGH_OF_A_LABEL}. The age is at the outage's end. "
+        f"No accuracy or recall is given from fewer than {limits.LEAST_REQUESTS}."
     )
     labels, detailed = run.about["coalition"]["labels"], _longest(outages)
     recall, recall_formats = pd.DataFrame({"Label": labels}), {}
     for outage in detailed:
-        own, span = outage.recall.reindex(labels), _span(run, outage)
-        recall[f"Requests, {span}"], recall[f"Recall, {span}"] = own["size"].fillna(0).array, own["mean"].array
+        own, span = outage.recall.reindex(labels), outage.span(run)
+        recall[f"Requests, {span}"] = own["size"].fillna(0).array
+        recall[f"Recall, {span}"] = own["mean"].where(own["size"] >= limits.ENOUGH_OF_A_LABEL).array
         recall_formats[f"Recall, {span}"] = words.share
     return [
         "In an outage no party's reply arrives, so a coalition that only asks its parties has no answer. The policy "
         "goes on deciding, but cannot learn. Only the simulator knows the true labels by which it is judged here.",
         *(
-            Note(f"From {_span(run, outage)} the fallback could not be trusted: {'; '.join(doubts)}.")
+            Note(f"From {outage.span(run)} the fallback could not be trusted: {'; '.join(doubts)}.")
             for outage in detailed
             if (doubts := outage.doubts())
         ),
-        Table("The fallback in each outage", frame, caption, formats),
+        Table("The fallback in each outage", frame, caption, formats, dict.fromkeys(times, "s")),
         Table("Recall of each label", recall, "The share of a label's requests that were given it.", recall_formats),
     ]
 
@@ -168,8 +145,8 @@ def _parties(run: Run, requests: pd.DataFrame, replies: pd.DataFrame) -> Table:
                 "Reads": ", ".join(party["features"]),
                 "Knows": "all labels" if set(party["labels"]) == set(labels) else ", ".join(party["labels"]),
                 "Replies": len(own),
-                "Accuracy": mean(correct),
-                "On its labels": mean(correct[own["truth"].isin(party["labels"])]),
+                "Accuracy": _telling(correct),
+                "On its labels": _telling(correct[own["truth"].isin(party["labels"])]),
             }
         )
     caption = "Accuracy is over the replies that counted; then over just those whose true label the party knows."

@@ -43,7 +43,9 @@ class Timelines:
         requests, plot = self.requests, self._figure("Accuracy", height=400)
         plot.update_yaxes(range=[-0.09, 1.2])
         vote = requests["correct_vote"]
-        add_line(plot, self._times, self._smooth(vote), "Only asking the parties", 3, line_color=GREY, line_dash="dot")
+        add_line(
+            plot, self._times, self._smooth(vote), "Only asking the parties", 3, line_color=GREY, line_dash="2px,2px"
+        )
         add_line(plot, self._times, self._smooth(vote.where(requests["vote"].notna())), "Vote", 1, line_width=1.5)
         policy = self._smooth(requests["correct"].where(requests["version"] > 0))
         add_line(plot, self._times, policy, "Policy", 0, line_width=2.8)

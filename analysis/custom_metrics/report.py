@@ -1,12 +1,7 @@
-"""A scenario's own metrics, among the main figures and over time."""
+"""A scenario's own metrics over time."""
 
-from analysis.page import Headline, Section, metric_chart, metric_headline
+from analysis.page import Section, metric_chart
 from analysis.results import Run
-
-
-def headlines(run: Run) -> list[Headline]:
-    """Their final values."""
-    return [metric_headline(run, name) for name in run.about["custom_metrics"]]
 
 
 def sections(run: Run) -> list[Section]:

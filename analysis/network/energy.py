@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from analysis import words
-from analysis.network.closing import by_life, life_span
-from analysis.page import GREY, PALETTE, Block, Chart, Headline, Table, figure, plain, run_times, time_figure
-from analysis.page.figures import add_line, add_scatter, translucent
+from analysis.network.findings import by_life
+from analysis.page import GREY, PALETTE, Block, Chart, Table, figure, plain, run_times, time_figure
+from analysis.page.figures import add_line, add_scatter, pattern, translucent
 from analysis.results import Run
 
 _USES = {
@@ -27,21 +27,10 @@ def spending(run: Run) -> pd.DataFrame:
     return spent.loc[:, spent.any()]
 
 
-def battery_headlines(run: Run) -> list[Headline]:
-    """The shortest life, if there are batteries."""
-    if np.isnan(life := run.values.get("battery.shortest_life", np.nan)):
-        return []
-    name, died = by_life(run)["name"].iloc[0], not np.isnan(run.values["battery.first_death"])
-    meaning = (
-        f"“{name}” ran empty then." if died else f"Of “{name}”, at its mean draw while it ran and with no more harvest."
-    )
-    return [Headline("Shortest battery life", life_span(life), meaning, "bad" if died else None)]
-
-
 def energy_blocks(run: Run) -> list[Block]:
     """None if nothing was spent and nothing has a battery."""
     charts = [_by_node(run)] if spending(run).size else []
-    return [*charts, _charges(run), _first_to_die(run)] if "battery.shortest_life" in run.metrics else [*charts]
+    return [*charts, charge_chart(run), _first_to_die(run)] if "battery.shortest_life" in run.metrics else [*charts]
 
 
 def _by_node(run: Run) -> Chart:
@@ -49,10 +38,13 @@ def _by_node(run: Run) -> Chart:
     totals, shares = spent.sum(axis=1), (spent.sum() / spent.to_numpy().sum()).sort_values(ascending=False)
     most = totals.nlargest(_BARS).index
     plot = figure("Node", "Energy (J)", barmode="stack", xaxis_type="category", showlegend=True)
-    for use, colour in zip(_USES.values(), PALETTE, strict=True):
+    for index, use in enumerate(_USES.values()):
         if use in spent:
             plot.add_bar(
-                x=[plain(name) for name in names[most]], y=spent[use][most].to_numpy(), name=use, marker_color=colour
+                x=[plain(name) for name in names[most]],
+                y=spent[use][most].to_numpy(),
+                name=use,
+                marker={"color": PALETTE[index], "pattern": pattern(index)},
             )
     which = f"The {_BARS} of {len(names):,} nodes that spent most. " if len(names) > _BARS else ""
     uses = words.listed([f"{str(use).lower()} {words.share(share)}" for use, share in shares.items()], len(shares))
@@ -61,7 +53,8 @@ def _by_node(run: Run) -> Chart:
     )
 
 
-def _charges(run: Run) -> Chart:
+def charge_chart(run: Run) -> Chart:
+    """Each battery over time."""
     nodes = by_life(run)
     charges = run.table("node_frames", "time", "node", "charge").pivot(index="time", columns="node", values="charge")
     times, plot = run_times(run, charges.index), time_figure(run, "Charge", "share", showlegend=True)
@@ -90,11 +83,13 @@ def _first_to_die(run: Run) -> Table:
     table = pd.DataFrame(
         {
             "Node": nodes["name"],
-            "Life": [life_span(life) for life in nodes["life"]],
+            "Life": nodes["life"],
             "Times empty": deaths,
             "Charge left": nodes["charge"],
             "Draw while running (mW)": 1000 * spending(run).sum(axis=1)[nodes.index] / running,
         }
     )
     caption = "The life of a node that never ran empty is foreseen from its mean draw, with no more harvest."
-    return Table("Who runs empty first", table, caption, {"Charge left": words.share})
+    return Table(
+        "Who runs empty first", table, caption, {"Life": words.time, "Charge left": words.share}, {"Life": "s"}
+    )

@@ -1,5 +1,7 @@
 """The network on plain axes, with the frames by which the page plays it over time."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,8 @@ import plotly.graph_objects as go
 from numpy.typing import NDArray
 
 from analysis import words
+from analysis.faults import fault_spans
+from analysis.network.cuts import cut_off
 from analysis.network.placement import beside, laid_out
 from analysis.page import GREY, PALETTE, SEQUENTIAL, Chart, figure, plain, translucent
 from analysis.results import Metric, Run
@@ -18,16 +22,29 @@ _NODE_FRAMES = 120_000
 _LINK_FRAMES = 600_000
 _STILL_LINKS = 3000
 _LEAST_FRAMES = 5
-_LABELLED_NODES = 20
+LABELLED_NODES = 20
+_NAMED_RINGS = 100
+_RINGS = ("circle", "diamond", "square", "triangle-up", "hexagon", "star")
+_NAMED = 12
 
 
 def node_columns(run: Run) -> dict[str, Metric]:
     """The figures that were ever known for single nodes, by column of `node_frames`, errors first."""
     frames = run.table("node_frames").drop(columns=["time", "node", "up", "lat", "lon", "x", "y"], errors="ignore")
-    by_leaf = {name.rpartition(".")[2].removesuffix("_mean"): metric for name, metric in run.metrics.items()}
+    # A column holds the nodes of every fleet, so it must not take the name of one.
+    by_leaf = {
+        name.rpartition(".")[2].removesuffix("_mean"): replace(metric, label=_own_label(metric.label))
+        for name, metric in run.metrics.items()
+        if name.startswith(("sensors.", "fleets."))
+    }
     by_leaf["charge"] = Metric("Charge", "share")
     known = {name: by_leaf.get(name, Metric(name.replace("_", " "))) for name in frames.columns[frames.notna().any()]}
-    return dict(sorted(known.items(), key=lambda item: item[1].role != "error"))
+    return dict(sorted(known.items(), key=lambda item: not item[0].startswith("test_")))
+
+
+def _own_label(label: str) -> str:
+    label = label.partition(": ")[0].removeprefix("Running sensors' ")
+    return label[0].upper() + label[1:]
 
 
 def map_chart(run: Run) -> Chart:
@@ -47,7 +64,7 @@ def map_chart(run: Run) -> Chart:
     _add_traces(plot, names, len(drawn), metric, values[np.isfinite(values)])
     moving = bool((places != places[0]).any())
     cuts = run.table("links_down", "time", "link").groupby("time")["link"].agg(list)
-    played = []
+    played: list[dict[str, Any]] = []
     ups = frames["up"].to_numpy(bool).reshape(len(times), -1)
     for index, (time, up, own) in enumerate(zip(times, ups, values.reshape(len(times), -1), strict=True)):
         cut = np.unique(pair_of_link[cuts.get(time, [])])
@@ -55,26 +72,56 @@ def map_chart(run: Run) -> Chart:
             f"{words.time(time, run.about['duration'])}: {up.sum():,} of {words.count(len(up), 'node')} running, "
             f"{len(pairs) - len(cut):,} of {words.count(len(pairs), 'link')} working"
         )
+        apart = cut_off(pairs, cut, up)
+        if len(apart):
+            status += f". Cut off: {'all' if len(apart) == up.sum() else words.listed(list(names[apart]), _NAMED)}"
         down = {"down": np.flatnonzero(~up).tolist(), "cut": np.flatnonzero(np.isin(drawn, cut)).tolist()}
+        down["apart"] = apart.tolist() if len(apart) < up.sum() else []
         shown = {"time": float(time), "place": index if moving else 0, "values": _rounded(own, 3), "status": status}
         played.append(down | shown)
-    playback = {
+    playback: dict[str, Any] = {
         "names": [plain(name) for name in names],
         "label": plain(words.with_unit(metric.label, metric.unit)) if metric else "",
         "source": pairs[drawn, 0].tolist(),
         "target": pairs[drawn, 1].tolist(),
         "places": [
-            {"x": _rounded(at[:, 0], 9), "y": _rounded(at[:, 1], 9)} for at in (places if moving else places[:1])
+            {"x": _rounded(at[:, 0], 8), "y": _rounded(at[:, 1], 8)} for at in (places if moving else places[:1])
         ],
         "frames": played,
     }
+    number_of = {name: node for node, name in enumerate(names)}
+    for index, (role, own) in enumerate(run.about.get("sensors", {}).get("roles", {}).items()):
+        label = role if own["honest"] else f"{role} (not honest)"
+        add_rings(plot, label, [number_of[name] for name in own["sensors"]], len(names), index + 1)
+    # It opens at the fault that cuts off most, since that is what a reader looks for.
+    faults = fault_spans(run)
+    counts = [len(f["apart"]) * ((faults["start"] <= f["time"]) & (f["time"] <= faults["end"])).any() for f in played]
+    playback["start"] = int(np.argmax(counts)) if any(counts) else len(played) - 1
+    if most := max(len(frame["apart"]) for frame in played):
+        add_rings(plot, "Cut off", "cut off", len(names), named=len(names) > LABELLED_NODES and most <= _NAMED_RINGS)
     caption = (
         f"{words.count(len(times), 'snapshot')} of the run. {how}A link is down when a fault, a burst, the range or a "
-        "stopped node blocks either of its directions; chance loss does not count."
+        "stopped node blocks either of its directions; chance loss does not count. A running node is cut off if it "
+        "cannot reach the largest group that is left."
     )
     if len(drawn) < len(pairs):
         caption += f" Only {len(drawn):,} of the {len(pairs):,} links are drawn."
     return Chart("The network over time", plot, caption, wide=True, playback=playback)
+
+
+def add_rings(
+    plot: go.Figure, name: str, nodes: Sequence[int] | str, count: int, index: int = 0, named: bool = False
+) -> None:
+    """Have playback.js ring these of `count` nodes wherever they are; or, given `cut off`, each frame's."""
+    colour, symbol = PALETTE[(index + 1) % len(PALETTE)], f"{_RINGS[index % len(_RINGS)]}-open"
+    plot.add_scatter(
+        meta={"rings": nodes},
+        name=plain(name),
+        mode="markers+text" if named else "markers",
+        textposition="top center",
+        marker={"symbol": symbol, "size": 1.5 * _marker_size(count), "color": colour, "line": {"width": 2}},
+        hoverinfo="skip",
+    )
 
 
 def still_map(run: Run, metric: Metric, values: NDArray[np.float64]) -> go.Figure:
@@ -143,7 +190,7 @@ def _add_traces(
         )
     size = _marker_size(len(names))
     marker = {"size": size, "line": {"color": "white", "width": 1 if size > 6 else 0}}
-    labelled = len(names) <= _LABELLED_NODES
+    labelled = len(names) <= LABELLED_NODES
     common = {"mode": "markers+text" if labelled else "markers", "textposition": "top center", "hoverinfo": "text"}
     logarithmic = bool(metric and metric.unit != "share" and len(values) and 0 < 20 * values.min() < values.max())
     colours = _colours(metric, values, logarithmic) if metric and len(values) else {}

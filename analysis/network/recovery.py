@@ -1,6 +1,7 @@
 """The time to recover from each fault, as the page gives it."""
 
 import math
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -10,6 +11,7 @@ from analysis.faults import LEAST_MARGIN, NOISE_WINDOWS, fault_spans, sites_lost
 from analysis.page import Block, Table
 from analysis.results import Run
 
+_TIMES = ("From", "To", "Recovery")
 _VERDICTS = {
     "not_degraded": "No degradation measured",
     "too_coarse": "Unknown: too few measurements",
@@ -20,20 +22,20 @@ _VERDICTS = {
 
 def recovery_blocks(run: Run) -> list[Block]:
     """A table of the faults with each metric's recovery, and its definition. Nothing, if there were no faults."""
-    faults, found = fault_spans(run), telling_recoveries(run)
+    faults, found = fault_spans(run), telling_recoveries(run, fleets=True)
     if faults.empty:
         return []
-    scale, unit = words.time_unit(run.about["duration"])
+    time = partial(words.time, duration=run.about["duration"])
+    formats, units = dict.fromkeys(_TIMES, time), dict.fromkeys(_TIMES, "s")
     rows = faults if found.empty else found
-    table = pd.DataFrame(
-        {"Fault": rows["label"], f"From ({unit})": rows["start"] / scale, f"To ({unit})": rows["end"] / scale}
-    )
+    table = pd.DataFrame({"Fault": rows["label"], "From": rows["start"], "To": rows["end"]})
     if found.empty:
-        return ["No error or violation was measured, so there is no recovery to time.", Table("Faults", table)]
+        nothing = "No error or violation was measured, so there is no recovery to time."
+        return [nothing, Table("Faults", table, "", formats, units)]
     metrics = [run.metrics[name] for name in found["metric"]]
     table["Metric"] = [words.with_unit(metric.label, metric.unit) for metric in metrics]
     table[["Before", "Limit", "Worst"]] = found[["before", "limit", "worst"]]
-    table[f"Recovery ({unit})"] = found["at_most"] / scale
+    table["Recovery"] = found["at_most"]
     table["Outcome"] = [_outcome(run, row) for row in found.itertuples()]
     window = words.time(run.about["window"], run.about["duration"])
     definition = (
@@ -48,7 +50,7 @@ def recovery_blocks(run: Run) -> list[Block]:
         "figure averages over a window, so it lags by up to that long. A fault that only slows learning passes no "
         "limit, and noise sometimes does: to be sure, compare with runs without the fault."
     )
-    return [Table("Time to recover", table, cautions), definition]
+    return [Table("Time to recover", table, cautions, formats, units), definition]
 
 
 def _outcome(run: Run, row: Any) -> str:

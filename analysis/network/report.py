@@ -1,11 +1,11 @@
-"""The network's main figures and sections: recovery, traffic, losses, the radio, energy and the map."""
+"""The network's sections: recovery, traffic, losses, the radio, energy and the map."""
 
 import numpy as np
 import pandas as pd
 
 from analysis import words
-from analysis.network.closing import loss_causes
-from analysis.network.energy import battery_headlines, energy_blocks, spending
+from analysis.network.energy import charge_chart, energy_blocks, spending
+from analysis.network.findings import loss_causes
 from analysis.network.map import map_chart, node_columns
 from analysis.network.radio import radio_blocks
 from analysis.network.recovery import recovery_blocks
@@ -15,15 +15,14 @@ from analysis.page import (
     Block,
     Chart,
     Details,
-    Headline,
     Section,
     Table,
     metric_chart,
-    metric_headline,
     plain,
     run_times,
     time_figure,
 )
+from analysis.page.figures import pattern
 from analysis.results import Run
 
 _STEPS = 400
@@ -31,14 +30,11 @@ _ROWS = 1000
 _PLAIN_TRAFFIC = ("traffic.served", "traffic.delay_mean")
 
 
-def headlines(run: Run) -> list[Headline]:
-    """Traffic, energy if any was spent, and the life of batteries."""
-    sent, lost = run.values["network.sent"], run.values["network.lost"]
-    fate = f"{words.count(sent, 'packet')}, " + (f"{words.share(lost / sent)} of them lost." if lost else "none lost.")
-    traffic = metric_headline(run, "network.bytes", f"{run.metrics['network.bytes'].meaning} {fate}")
-    plain_traffic = [metric_headline(run, name) for name in _PLAIN_TRAFFIC if name in run.metrics]
-    energy = [metric_headline(run, "network.energy")] if run.values["network.energy"] else []
-    return [*plain_traffic, traffic, *energy, *battery_headlines(run)]
+def main_chart(run: Run) -> Chart | None:
+    """The charge of the batteries if any ran out, and otherwise what became of the packets."""
+    if run.values.get("battery.first_death", np.nan) >= 0:
+        return charge_chart(run)
+    return _fates(run) if run.values["network.sent"] else None
 
 
 def sections(run: Run) -> list[Section]:
@@ -89,7 +85,8 @@ def _fates(run: Run) -> Chart:
     if rest := causes[len(layers) :]:
         layers.append(("Other causes", rates[rest].sum(axis=1), GREY))
     plot = time_figure(run, "Packets a second", showlegend=True)
-    for name, rate, colour in [*layers, ("Delivered", rates["network.delivered"], "rgba(0,114,178,0.22)")]:
+    layers.append(("Delivered", rates["network.delivered"], "#c7e0ee"))
+    for index, (name, rate, colour) in enumerate(layers, 1):
         plot.add_scatter(
             x=run_times(run, rates.index),
             y=rate.to_numpy(),
@@ -97,6 +94,7 @@ def _fates(run: Run) -> Chart:
             mode="lines",
             stackgroup="fates",
             fillcolor=colour,
+            fillpattern=pattern(index % len(layers)) | {"bgcolor": colour},
             line={"width": 0, "shape": "vh", "color": colour},
         )
     caption = "Stacked, with each cause of loss in its own colour. Each step is the mean between two measurements."

@@ -4,7 +4,7 @@ Give blocks plain text: it is escaped when the page is written. Inside a Plotly 
 chose through `plain`; the figure helpers do so for their own arguments.
 """
 
-from analysis.page.blocks import Block, Chart, Code, Details, Headline, Note, Page, Section
+from analysis.page.blocks import Block, Chart, Code, Details, Note, Page, Section, Versions
 from analysis.page.figures import (
     DIVERGING,
     GREY,
@@ -21,7 +21,7 @@ from analysis.page.figures import (
 )
 from analysis.page.render import render, write_page
 from analysis.page.tables import Table
-from analysis.page.timeline import add_marks, metric_chart, metric_headline, run_times, shade, time_figure
+from analysis.page.timeline import add_marks, metric_chart, run_times, shade, time_figure
 
 __all__ = [
     "DIVERGING",
@@ -32,11 +32,11 @@ __all__ = [
     "Chart",
     "Code",
     "Details",
-    "Headline",
     "Note",
     "Page",
     "Section",
     "Table",
+    "Versions",
     "add_band",
     "add_level",
     "add_line",
@@ -45,7 +45,6 @@ __all__ = [
     "confusion_figure",
     "figure",
     "metric_chart",
-    "metric_headline",
     "plain",
     "render",
     "run_times",

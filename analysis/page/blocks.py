@@ -2,21 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, TypeAlias
 
 import plotly.graph_objects as go
 
+from analysis.opening import Opening
 from analysis.page.tables import Table
-
-
-@dataclass(frozen=True)
-class Headline:
-    """One of the main figures at the top of a page. `tone` adds a mark and a colour."""
-
-    label: str
-    value: str
-    meaning: str = ""
-    tone: Literal["good", "bad"] | None = None
 
 
 @dataclass(frozen=True)
@@ -58,12 +49,24 @@ class Details:
     blocks: "Sequence[Block]"
 
 
-Block: TypeAlias = str | Chart | Table | Note | Code | Details
+@dataclass(frozen=True)
+class Versions:
+    """Two menus, and what changed between the versions that they choose.
+
+    Each version lists its lines, as (form, text). A line has moved if another of the same form took its place.
+    """
+
+    title: str
+    versions: Mapping[str, Sequence[tuple[str, str]]]
+    caption: str = ""
+
+
+Block: TypeAlias = str | Chart | Table | Note | Code | Details | Versions
 
 
 @dataclass(frozen=True)
 class Section:
-    """A titled run of blocks. One with no blocks is left out, and those that are `late` follow all others."""
+    """A titled run of blocks, folded. One with no blocks is left out, and those that are `late` follow all others."""
 
     title: str
     blocks: Sequence[Block]
@@ -72,13 +75,13 @@ class Section:
 
 @dataclass(frozen=True)
 class Page:
-    """A report. It opens with `warnings`, then `findings` in sentences, then `headlines`."""
+    """A report: its `opening` beside one `chart`, and then, folded, the `findings` in sentences and the sections."""
 
     title: str
+    opening: Opening
+    chart: Chart | None = None
     description: str = ""
     findings: Sequence[str] = ()
-    warnings: Sequence[str] = ()
-    headlines: Sequence[Headline] = ()
     sections: Sequence[Section] = ()
     kind: str = "Run report"
 

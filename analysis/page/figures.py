@@ -14,7 +14,20 @@ PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 GREY = "#6b7480"
 SEQUENTIAL = "Viridis"
 DIVERGING = [[0, "#0072B2"], [0.5, "#f7f7f7"], [1, "#D55E00"]]
-_DASHES = ("solid", "dash", "dot", "dashdot")
+# Grey loses those colours, so each line also has a dash, and each area a pattern. Short dashes show whole in a legend.
+_DASHES = (
+    "solid",
+    "7px,3px",
+    "2px,2px",
+    "8px,2px,2px,2px",
+    "14px,3px",
+    "4px,5px",
+    "7px,2px,2px,2px,2px,2px",
+    "2px,6px",
+    "13px,2px,5px,2px",
+    "2px,2px,2px,8px",
+)
+_PATTERNS = ("", "/", ".", "\\", "x", "-", "|")
 _AXIS = {
     "automargin": True,
     "gridcolor": "#eceff2",
@@ -37,7 +50,14 @@ TEMPLATE = {
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "margin": {"l": 56, "r": 24, "t": 16, "b": 44},
-        "legend": {"orientation": "h", "x": 0, "y": 1.01, "yanchor": "bottom", "traceorder": "normal"},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1.01,
+            "yanchor": "bottom",
+            "traceorder": "grouped",
+            "tracegroupgap": 0,
+        },
         "hoverlabel": {"namelength": -1},
         "hovermode": "closest",
         "xaxis": _AXIS,
@@ -65,11 +85,16 @@ def add_scatter(plot: go.Figure, **trace: Any) -> go.Figure:
 
 
 def add_line(plot: go.Figure, x: ArrayLike, y: ArrayLike, name: str, index: int = 0, **trace: Any) -> None:
-    """Draw a line in the `index`th style: past the palette's end, colours return with another dash."""
-    line = {"color": PALETTE[index % len(PALETTE)], "dash": _DASHES[index // len(PALETTE) % len(_DASHES)], "width": 2}
+    """Draw a line in the `index`th style, of a colour and a dash."""
+    line = {"color": PALETTE[index % len(PALETTE)], "dash": _DASHES[index % len(_DASHES)], "width": 2}
     mode = "lines" if np.isfinite(np.asarray(y, dtype=float)).sum() > 2 else "lines+markers"
     usual = {"x": x, "y": y, "name": plain(name), "mode": mode, "legendgroup": str(index)}
     add_scatter(plot, **usual | trace | {"line": line | trace.get("line", {})})
+
+
+def pattern(index: int) -> dict[str, Any]:
+    """The `index`th hatching of a bar or an area."""
+    return {"shape": _PATTERNS[index % len(_PATTERNS)], "fillmode": "overlay", "fgcolor": "white", "size": 6}
 
 
 def add_band(plot: go.Figure, x: ArrayLike, low: ArrayLike, high: ArrayLike, index: int = 0) -> None:
@@ -92,7 +117,7 @@ def add_band(plot: go.Figure, x: ArrayLike, low: ArrayLike, high: ArrayLike, ind
 
 def add_level(plot: go.Figure, y: float, name: str) -> None:
     """Draw a level line across the figure, such as a baseline, and name it in the legend."""
-    line = {"color": GREY, "width": 1.2, "dash": "dot"}
+    line = {"color": GREY, "width": 1, "dash": "1px,3px"}
     plot.add_shape(type="line", xref="paper", x0=0, x1=1, y0=y, y1=y, line=line, name=plain(name), showlegend=True)
     plot.layout.showlegend = True
 

@@ -4,9 +4,10 @@ import csv
 import io
 import numbers
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -15,14 +16,19 @@ from analysis import words
 
 # Spreadsheets take a cell that starts so for a formula.
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_GREEK = dict(zip("γδεηλμνσ", ("gamma", "delta", "varepsilon", "eta", "lambda", "mu", "nu", "sigma"), strict=True))
+_GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+_GREEK |= {letter: _GREEK[letter.lower()].title() for letter in "ΓΔΘΛΞΠΣΦΨΩ"}
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {letter: f"$\\{name}$" for letter, name in _GREEK.items()}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " "}
     | {"−": "$-$", "–": "--", "±": r"$\pm$", "×": r"$\times$", "≤": r"$\leq$", "≥": r"$\geq$", "→": r"$\to$"}
-    | {"²": "$^2$", "°": r"$^\circ$"}
+    | {"²": "$^2$", "³": "$^3$", "°": r"$^\circ$", "≈": r"$\approx$", "≠": r"$\neq$", "∞": r"$\infty$"}
+    | {f"{chr(0x2080 + digit)}": f"$_{digit}$" for digit in range(10)}
 )
 
 
@@ -43,13 +49,26 @@ class Table:
     """A sortable table of `frame`'s columns; the index is not shown.
 
     Leave numbers as numbers: they sort as such, and go to CSV in full. The page and LaTeX show them as
-    `words.number` does, or as the column's entry in `formats` does.
+    `words.number` does, or as the column's entry in `formats` does. Such a format hides its numbers' unit from CSV, so
+    `units` gives it. `margins` names, for a column of means, the column of their ±.
     """
 
     title: str
     frame: pd.DataFrame
     caption: str = ""
     formats: Mapping[str, Callable[[Any], str]] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    margins: Mapping[str, str] = field(default_factory=dict)
+
+    def reworded(self, change: Callable[[str], str]) -> Self:
+        """With that change to each text."""
+
+        def changed(value: Any) -> Any:
+            return change(value) if isinstance(value, str) else value
+
+        rows = [list(map(changed, row)) for row in self.frame.itertuples(index=False, name=None)]
+        frame = pd.DataFrame(rows, columns=list(map(changed, self.frame.columns)), dtype=object)
+        return replace(self, title=change(self.title), frame=frame, caption=change(self.caption))
 
     def cells(self) -> list[list[tuple[str, float | None]]]:
         """Row by row, each cell's text, and the number by which it sorts if it is one."""
@@ -68,14 +87,25 @@ class Table:
 
     def csv(self) -> Export:
         """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+        units = {name: "share" for name, shown in self.formats.items() if shown is words.share} | dict(self.units)
+        heads = [words.with_unit(name, units.get(name, "")) for name in self.frame.columns]
         rows = self.frame.itertuples(index=False, name=None)
-        return Export(_csv_line(self.frame.columns), [_csv_line(row) for row in rows])
+        return Export(_csv_line(heads), [_csv_line(row) for row in rows])
 
     def latex(self) -> Export:
-        """A `tabular` for the package booktabs."""
-        columns = "".join("r" if numeric else "l" for numeric in self.numeric())
-        head = f"\\begin{{tabular}}{{{columns}}}\n\\toprule\n{_latex_line(map(str, self.frame.columns))}\\midrule\n"
-        rows = [_latex_line(text for text, _ in row) for row in self.cells()]
+        """A `tabular` for the package booktabs, under a comment that says what it is. A ± shares its mean's cell."""
+        names = list(self.frame.columns)
+        kept = [at for at, name in enumerate(names) if name not in self.margins.values()]
+        margins = {at: names.index(self.margins[names[at]]) for at in kept if names[at] in self.margins}
+
+        def text(row: list[tuple[str, float | None]], at: int) -> str:
+            margin, known = row[margins[at]] if at in margins else ("", None)
+            return row[at][0] if known is None else f"{row[at][0]} ± {margin}"
+
+        numeric, about = self.numeric(), " ".join(f"{self.title}. {self.caption}".split())
+        head = f"% {about}\n\\begin{{tabular}}{{{''.join('r' if numeric[at] else 'l' for at in kept)}}}\n\\toprule\n"
+        head += f"{_latex_line(str(names[at]) for at in kept)}\\midrule\n"
+        rows = [_latex_line(text(row, at) for at in kept) for row in self.cells()]
         return Export(head, rows, "\\bottomrule\n\\end{tabular}\n")
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from analysis import words
 from analysis.faults import fault_spans
-from analysis.page.blocks import Chart, Headline
+from analysis.page.blocks import Chart
 from analysis.page.figures import GREY, PALETTE, add_line, figure, plain, translucent
 from analysis.results import Run
 
@@ -19,9 +19,10 @@ _LABELLED_FAULTS = 12
 _LABEL = {
     "yref": "paper",
     "y": 1,
+    "xanchor": "left",
     "yanchor": "top",
     "showarrow": False,
-    "font": {"size": 10, "color": "#525b66", "shadow": "auto"},
+    "font": {"size": 11, "color": "#525b66"},
     "borderpad": 0,
 }
 
@@ -57,16 +58,9 @@ def shade(plot: go.Figure, spans: Iterable[tuple[str, float, float]]) -> None:
         throughout = start <= left and end >= right
         box = {"x0": start, "x1": end, "yref": "paper", "y0": 0.94 if throughout else 0, "y1": 1}
         shapes.append({"type": "rect", "layer": "below"} | box | look)
-        # Near the right edge, a label that ran rightwards would leave the figure.
-        late = start > left + 0.7 * (right - left)
         text = label if len(label) <= 20 else f"{label[:19]}…"
-        if len(spans) <= _LABELLED_FAULTS:
-            place = {
-                "x": end if late else start,
-                "xanchor": "right" if late else "left",
-                "yshift": -13 * (len(labels) % 3),
-            }
-            labels.append(_LABEL | place | {"text": plain(text), "hovertext": plain(label)})
+        if len(spans) <= _LABELLED_FAULTS:  # figures.js moves them apart
+            labels.append(_LABEL | {"x": start, "text": plain(text), "hovertext": plain(label)})
     plot.layout.shapes, plot.layout.annotations = shapes, labels
 
 
@@ -93,7 +87,7 @@ def metric_chart(run: Run, names: Sequence[str], title: str = "", caption: str =
         return None
     first, values = run.metrics[known[0]], run.series[known].to_numpy(float)
     least, most = np.nanmin(values), np.nanmax(values)
-    scale, unit = words.byte_unit(most) if first.unit == "bytes" else (1, first.unit)
+    scale, unit = (1, "share") if first.unit == "share" else words.scaled(first.unit, most)
     plot = time_figure(run, title or first.label, unit, **layout)
     if first.unit == "share" and not 0 <= least <= most <= 1:
         plot.update_yaxes(range=None)
@@ -101,12 +95,6 @@ def metric_chart(run: Run, names: Sequence[str], title: str = "", caption: str =
         line = thinned(run.measured(name)) / scale
         add_line(plot, run_times(run, line.index), line.to_numpy(), run.metrics[name].label, index)
     return Chart(title or first.label, plot, caption or first.meaning, shows=names)
-
-
-def metric_headline(run: Run, name: str, meaning: str = "") -> Headline:
-    """A metric's final value, as one of the main figures."""
-    metric = run.metrics[name]
-    return Headline(metric.label, words.quantity(run.values[name], metric.unit), meaning or metric.meaning)
 
 
 def thinned(line: "pd.Series[float]") -> "pd.Series[float]":

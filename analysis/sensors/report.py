@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from analysis import words
-from analysis.page import Block, Chart, Headline, Section, add_level, metric_chart, metric_headline
+from analysis.page import Block, Chart, Section, add_level, metric_chart
 from analysis.results import Run
-from analysis.sensors.closing import beats_trivial, final, has_constraints, score_of, trivial, worst_site
+from analysis.sensors.findings import FALSE_GAP, breaks_constraints, has_constraints, role_scores, score_of, trivial
 from analysis.sensors.profiles import profile_blocks
 
 _WHY_BOTH = (
@@ -19,23 +19,9 @@ _WHY_BOTH = (
 _NO_VIOLATION = "No sensor took a sample while it had a neighbour, so there is no violation."
 
 
-def headlines(run: Run, prefix: str = "sensors") -> list[Headline]:
-    """The main figures of the fleet whose metrics go under `prefix`."""
-    made = [_score_headline(run, prefix), *_violation_headlines(run, prefix)]
-    if run.about[prefix].get("sites", 1) > 1:
-        made.append(metric_headline(run, worst_site(run, prefix)))
-    if run.values.get(unserved := f"{prefix}.unserved_sites"):
-        made = [replace(each, tone=None) if each.tone == "good" else each for each in made]
-        share = f"{run.values[unserved]:,} of {run.about[prefix]['sites']:,}"
-        made.insert(1, replace(metric_headline(run, unserved), value=share, tone="bad"))
-    if diverged := run.about[prefix].get("diverged"):
-        made = [replace(each, tone=None) if each.tone == "good" else each for each in made]
-        share = f"{len(diverged):,} of {run.about[prefix]['count']:,}"
-        made.insert(0, replace(metric_headline(run, f"{prefix}.diverged"), value=share, tone="bad"))
-    if _known(run, gap := f"{prefix}.optimality_gap"):
-        made.append(replace(metric_headline(run, gap), value=final(run, gap, signed=True)))
-    rest = [f"{prefix}.model_order_mean", f"{prefix}.exchange_success"]
-    return made + [metric_headline(run, name) for name in rest if _known(run, name)]
+def main_chart(run: Run) -> Chart | None:
+    """The score over time, beside that of guessing."""
+    return _score_chart(run, "sensors")
 
 
 def sections(run: Run, prefix: str = "sensors") -> list[Section]:
@@ -51,6 +37,8 @@ def learning_blocks(run: Run, prefix: str) -> list[Block]:
     whole, recent = f"{prefix}.violation_max", f"{prefix}.violation_recent"
     window = f"Recent means the last {words.time(run.about['window'], run.about['duration'])}."
     gap, constrained = _falling(run, [f"{prefix}.optimality_gap"], 0, "The optimum"), has_constraints(run, prefix)
+    if gap and breaks_constraints(run, prefix):
+        gap = replace(gap, title=f"{gap.title} (constraints broken)", caption=f"{FALSE_GAP} {gap.caption}")
     if not constrained:
         beside_score = [gap]
     elif gap:
@@ -65,66 +53,25 @@ def learning_blocks(run: Run, prefix: str) -> list[Block]:
         f"The share of queries whose reply came in time. {window}",
     )
     objective = _falling(run, [f"{prefix}.objective", f"{prefix}.optimum"])
+    consensus = _falling(run, [f"{prefix}.consensus_distance"])
     absent = [
         *([_NO_VIOLATION] if constrained and not beside_score[0] else []),
         *([] if order else ["No model order was measured."]),
         *([] if exchanges else ["No sensor queried a neighbour, so there are no exchanges."]),
     ]
-    charts = [_score_chart(run, prefix), *beside_score, order, exchanges, objective]
+    charts = [_score_chart(run, prefix), *beside_score, consensus, order, exchanges, objective]
     opening = " ".join([_WHY_BOTH, *absent] if constrained and beside_score[0] else absent)
-    return [opening, *(chart for chart in charts if chart)]
-
-
-def _known(run: Run, name: str) -> bool:
-    return not math.isnan(run.values.get(name, math.nan))
-
-
-def _score_headline(run: Run, prefix: str) -> Headline:
-    score, (guess, baseline) = score_of(run, prefix), trivial(run, prefix)
-    headline = metric_headline(run, score)
-    if not _known(run, score):
-        return replace(headline, meaning="No running sensor could be scored at the end.")
-    if math.isnan(baseline):
-        return headline
-    comparison = f"Always guessing {guess} scores {words.quantity(baseline, run.metrics[score].unit)}."
-    return replace(
-        headline, meaning=f"{headline.meaning} {comparison}", tone=None if beats_trivial(run, prefix) else "bad"
-    )
-
-
-def _violation_headlines(run: Run, prefix: str) -> list[Headline]:
-    whole, recent = f"{prefix}.violation_max", f"{prefix}.violation_recent"
-    if not has_constraints(run, prefix):
-        return []
-    if not _known(run, whole):
-        return [Headline("Violation", words.UNKNOWN, "No sensor took a sample while it had a neighbour.")]
-    edges = run.table(f"{prefix}.edges", "violation")["violation"].dropna()
-    window = words.time(run.about["window"], run.about["duration"])
-    exceeded = f"{(edges > 0).sum():,}" if (edges > 0).any() else "none"
-    meanings = {
-        whole: "How far the worst edge exceeds its tolerance, on average. "
-        f"Of {words.count(len(edges), 'edge')}, {exceeded} exceeded it.",
-        recent: f"The same, over the last {window} only."
-        if _known(run, recent)
-        else f"Not measured in the last {window}.",
-    }
-    return [
-        Headline(
-            run.metrics[name].label,
-            final(run, name, signed=True),
-            meaning,
-            "bad" if run.values[name] > 0 else "good" if _known(run, name) else None,
-        )
-        for name, meaning in meanings.items()
-    ]
+    return [block for block in (opening, *charts) if block]
 
 
 def _score_chart(run: Run, prefix: str) -> Chart | None:
     guess, baseline = trivial(run, prefix)
     sites, running = score_of(run, prefix), run.about[prefix]["score"]
     names = [sites] if np.array_equal(run.measured(sites), run.measured(running), equal_nan=True) else [sites, running]
+    if roles := role_scores(run, prefix):
+        names = [sites, *roles.values()]
     chart = _falling(run, names, baseline, f"Guessing {guess}")
-    return chart and replace(chart, shows=[sites, running])
+    return chart and replace(chart, shows=[*names, running])
 
 
 def _falling(run: Run, names: list[str], level: float = math.nan, level_name: str = "") -> Chart | None:

@@ -34,13 +34,20 @@ def convergence(outline: Outline) -> list[Block]:
     others = [*metrics[_MOST_LEADS:], *outline.others][:_MOST_METRICS]
     start = outline.best or outline.origin
     lines = {point: outline.measures.curves(point, others) for point in _lines(outline, axes[0], start)}
-    drawn = [name for name in others if any(len(curves[name]) > 1 for curves in lines.values())]
+    drawn = [n for n in others if any(len(own[n]) > 1 and not outline.misleads(p, n) for p, own in lines.items())]
     if drawn:
         figures = {outline.label(name): _figure(outline, axes[0], lines, [name]) for name in drawn}
         rest = outline.name(start, [axis for axis in outline.varied if axis != axes[0]])
         chart = Chart("Other metrics over time", views(figures), rest and f"For {rest}.", menu="Metric")
         blocks.append(Details("Other metrics over time", [chart]))
     return blocks
+
+
+def headline_chart(outline: Outline) -> Chart | None:
+    """The headline alone, if it has a series."""
+    if outline.best is None or len(outline.curves(outline.best)[outline.headline]) < 2:
+        return None
+    return _chart(outline, (outline.varied or [0])[0], [outline.headline], outline.label(outline.headline))
 
 
 def _lines(outline: Outline, axis: int, start: Point) -> list[Point]:
@@ -62,6 +69,8 @@ def _chart(outline: Outline, axis: int, metrics: Sequence[str], subject: str) ->
         caption += f" {MOST_LINES} of the {len(outline.axes[axis].values):,} values are drawn."
     if set(metrics) & set(outline.violations):
         caption += " The constraints hold at or below the limit."
+    if any(map(outline.needs_constraints, metrics)):
+        caption += " The optimality gap is left out where the constraints are broken."
     title = f"{subject} by {lowered(outline.axes[axis].label)}" if outline.varied else f"{subject} over time"
     return Chart(title, views(figures), caption, menu="For")
 
@@ -89,7 +98,7 @@ def _figure(outline: Outline, axis: int, lines: Mapping[Point, Curves], metrics:
         plot.update_layout({f"yaxis{suffix}": layout | (log_axis(means) if log else {})})
         for index, (point, curves) in enumerate(lines.items()):
             band = curves[metric].iloc[spread(range(len(curves[metric])), _POINTS)]
-            if not len(band):
+            if not len(band) or outline.misleads(point, metric):
                 continue
             times = band.index.to_numpy(np.float32) / time_scale
             mean, low, high = (band[column].to_numpy() / scale for column in ("mean", "low", "high"))

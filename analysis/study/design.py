@@ -4,10 +4,12 @@ import json
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from analysis import words
+from analysis.privacy import without_folders
 from analysis.results import FORMAT, ResultError, Run
 
 MANIFEST = "study.json"
@@ -26,10 +28,15 @@ class Axis:
     unit: str = ""
     positions: Sequence[float] | None = None
 
+    @cached_property
+    def of_files(self) -> bool:
+        """Whether its values are absolute paths."""
+        return all(without_folders(str(value)) != str(value) for value in self.values)
+
     def text(self, index: int) -> str:
         """A value as it reads in a sentence or a legend."""
         if isinstance(value := self.values[index], str):
-            return value
+            return _told_apart([Path(str(each)) for each in self.values])[index] if self.of_files else value
         return f"{100 * value:.10g}%" if self.unit == "share" else f"{value:,.10g} {self.unit}".strip()
 
     def order(self) -> list[int]:
@@ -60,6 +67,9 @@ class Design:
     target: float | None = None
     cheapest: str | None = None
     harsh_end: float | None = None  # of the first varied key, if its values were found by bisection
+    # Of a comparison: its folders by name; and for each variant, its folder's name and what that folder calls it.
+    folders: dict[str, Path] = field(default_factory=dict)
+    origins: dict[int, tuple[str, str]] = field(default_factory=dict)
 
     def name_of(self, point: Point) -> str:
         """A setting as the scenario spells it; nothing, if it is the only one."""
@@ -112,19 +122,33 @@ def _combined(folders: Sequence[Path]) -> Design:
         raise ResultError(f"{twice[-1]} is given twice. Give each folder once.")
     designs, names = [_read(folder) for folder in folders], [path.name for path in paths]
     if len(set(names)) < len(names):
-        names = [path.relative_to(os.path.commonpath(paths)).as_posix() for path in paths]
+        names = _told_apart(paths)
     names = [name.encode(errors="backslashreplace").decode() for name in names]  # a folder's name may be any bytes
     shared = designs[0].axes[1:] if all(design.axes[1:] == designs[0].axes[1:] for design in designs) else []
 
     variants: dict[str, int] = {}
-    entries = []
+    entries, origins = [], {}
     for name, design in zip(names, designs, strict=True):
         for entry in design.entries:
             split = 1 if shared else len(entry.point)
             own = [axis.text(at) for axis, at in zip(design.axes, entry.point[:split], strict=False) if axis.values[1:]]
             variant = variants.setdefault(f"{name}: {', '.join(own)}" if own else name, len(variants))
             entries.append(replace(entry, point=(variant, *entry.point[split:])))
-    return Design(f"Comparison of {words.listed(names)}", [_variants(list(variants)), *shared], entries)
+            origins[variant] = (name, ", ".join(own))
+    combined = Design(f"Comparison of {words.listed(names)}", [_variants(list(variants)), *shared], entries)
+    return replace(
+        combined, metrics=designs[0].metrics, folders=dict(zip(names, folders, strict=True)), origins=origins
+    )
+
+
+def _told_apart(paths: Sequence[Path]) -> list[str]:
+    """Each path's name, after those of its nearest folders in which they differ, and no more of the author's."""
+    names = [path.name for path in paths]
+    for depth in range(2, max(len(path.parts) for path in paths)):
+        folders = [path.parts[-depth] if len(path.parts) > depth else "" for path in paths]
+        if len(set(names)) < len(names) and len(set(folders)) > 1:
+            names = [f"{folder}/{name}".lstrip("/") for folder, name in zip(folders, names, strict=True)]
+    return names
 
 
 def _variants(names: list[str]) -> Axis:

@@ -10,14 +10,15 @@ import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
 from analysis import words
-from analysis.page import GREY, PALETTE, add_line, plain
+from analysis.page import GREY, PALETTE, add_line, add_scatter, plain
 from analysis.statistics import Estimate
 from analysis.study.design import Axis
 
 LIMIT = "limit"
+BROKEN = "hollow: constraints broken"
 MOST_LINES = 10
 MOST_VIEWS = 12
-_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross")
+_SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "star", "cross", "pentagon", "bowtie")
 _LOG_RANGE = 20
 _MOST_OWN_TICKS = 7
 
@@ -75,7 +76,7 @@ def with_interval(estimate: Estimate, unit: str, signed: bool = False) -> str:
     """Such as `1.15 ± 0.04 m`."""
     if not estimate.margin > 0:
         return words.quantity(estimate.mean, unit, signed)
-    scale, unit = {"share": (0.01, "%"), "bytes": words.byte_unit(abs(estimate.mean))}.get(unit, (1, unit))
+    scale, unit = words.scaled(unit, abs(estimate.mean))
     text = " ± ".join(rounded(estimate.mean / scale, estimate.margin / scale, signed))
     return f"{text}%" if unit == "%" else f"{text} {unit}".strip()
 
@@ -112,9 +113,22 @@ def add_points(
     add_line(plot, x, y, name, index, showlegend=bool(name), **look | trace)
 
 
+def hollow(plot: go.Figure, broken: Sequence[Sequence[bool]]) -> None:
+    """Leave unfilled the points of each trace at which the constraints are broken, and say so in the legend."""
+    if not any(map(any, broken)):
+        return
+    for trace, own in zip(plot.data, broken, strict=True):
+        colour = trace.line.color
+        fills = ["white" if each else colour for each in own]
+        trace.marker.update(size=8, line={"color": colour, "width": 1.3}, color=fills)
+    marker = {"color": "white", "size": 8, "line": {"color": GREY, "width": 1.3}}
+    add_scatter(plot, x=[None], y=[None], mode="markers", marker=marker, name=BROKEN, showlegend=True)
+    plot.layout.showlegend = True
+
+
 def add_rule(plot: go.Figure, y: float, name: str, axis: str = "y") -> None:
     """A level line, such as the target or the `LIMIT` of the constraints, named once in the legend."""
-    line = {"color": GREY, "width": 1.2, "dash": "dot" if name == LIMIT else "dash"}
+    line = {"color": GREY, "width": 1, "dash": "1px,3px" if name == LIMIT else "solid"}
     legend = {"name": plain(name), "showlegend": all(shape.name != plain(name) for shape in plot.layout.shapes)}
     plot.add_shape(type="line", xref="paper", x0=0, x1=1, yref=axis, y0=y, y1=y, line=line, **legend)
     plot.layout.showlegend = True

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -32,10 +32,11 @@ class _Quantity:
     unit: str
     rule: tuple[float, str] | None = None
     may_be_log: bool = True
+    broken: Callable[[Point], bool] = lambda point: False  # whether to mark that the constraints are
 
     def hover(self, point: Point) -> str:
-        estimate = self.of(point)
-        return f"{drawing.with_interval(estimate, self.base_unit)} ({words.count(estimate.count, 'run')})"
+        estimate, broken = self.of(point), ", constraints broken" * self.broken(point)
+        return f"{drawing.with_interval(estimate, self.base_unit)} ({words.count(estimate.count, 'run')}{broken})"
 
 
 def against(outline: Outline, axis: int) -> list[Chart]:
@@ -54,6 +55,23 @@ def against(outline: Outline, axis: int) -> list[Chart]:
     return [chart for chart in charts if chart]
 
 
+def main_chart(outline: Outline) -> Chart | None:
+    """The headline at the end, against the first key or the variants. A requirement's metric leads if it is missed."""
+    every = (verdict for verdicts in outline.measures.verdicts.values() for verdict in verdicts)
+    missed = next((each for each in every if not each.held and each.metric in outline.metrics), None)
+    metric = missed.metric if missed else outline.headline
+    quantity, rules = _final(outline, metric), list[tuple[float | None, str]]()
+    if missed:
+        quantity, rules = replace(quantity, rule=None), [(missed.at_least, "required"), (missed.at_most, "required")]
+    elif outline.measures.design.target is not None:
+        rules = [(outline.target, "target")]
+    levels = [(level / quantity.scale, name) for level, name in rules if level is not None]
+    axis = (outline.keys or [0])[0]
+    slices = outline.slices([axis, *_line_axis(outline, axis)], MOST_VIEWS)
+    figures = {name: _against(outline, axis, start, quantity, levels) for name, start in slices.items()}
+    return _menu(f"{quantity.label} at the end", figures, _BARS)
+
+
 def heat_maps(outline: Outline) -> list[Chart]:
     """Each leading metric over the first two varied keys."""
     if len(outline.keys) < 2:
@@ -63,7 +81,9 @@ def heat_maps(outline: Outline) -> list[Chart]:
         _menu(
             f"{outline.label(metric)}: heat map",
             {name: _heat_map(outline, metric, start) for name, start in slices.items()},
-            "Means over replications. " + "Constraints hold in blue cells. " * (metric in outline.violations),
+            "Means over replications. "
+            + "Constraints hold in blue cells. " * (metric in outline.violations)
+            + "Cells in which the constraints are broken are left out. " * outline.needs_constraints(metric),
         )
         for metric in outline.leads
     ]
@@ -80,9 +100,8 @@ def costs(outline: Outline) -> list[Chart]:
         slices = outline.slices([key, *_line_axis(outline, key)], MOST_VIEWS)
         figures = {name: _trade_off(outline, key, start, outline.cost) for name, start in slices.items()}
         joined = f"A line joins the values of {lowered(outline.axes[key].label)}. " if key else ""
-        broken = "Hollow points break the constraints. " if outline.violations else ""
         title = f"{outline.label(outline.headline)} against {lowered(outline.label(outline.cost))}"
-        charts.append(_menu(title, figures, f"{joined}{broken}{_BARS}", wide=True))
+        charts.append(_menu(title, figures, f"{joined}{_BARS}", wide=True))
     if outline.reach:
         caption = f"Over the runs that reach the target. A setting where none does has no point. {_BARS}"
         times, sent = zip(*((r.time.mean, r.cost.mean) for r in outline.reach.values()), strict=True)
@@ -97,7 +116,7 @@ def costs(outline: Outline) -> list[Chart]:
 
 def _final(outline: Outline, metric: str) -> _Quantity:
     scale, unit = outline.scale(metric)
-    violation = outline.metrics[metric].role == "violation"
+    violation, scored = (outline.metrics[metric].role == role for role in ("violation", "error"))
     return _Quantity(
         outline.label(metric),
         lambda point: outline.measures.mean(point, metric),
@@ -106,6 +125,7 @@ def _final(outline: Outline, metric: str) -> _Quantity:
         unit,
         (0, drawing.LIMIT) if violation else None,
         may_be_log=not violation and unit != "%",
+        broken=lambda point: outline.misleads(point, metric) or (scored and outline.holds(point) is False),
     )
 
 
@@ -143,10 +163,12 @@ def _lines(outline: Outline, axis: int, start: Point) -> tuple[dict[str, list[Po
     return {"": outline.along(axis, start)}, {}
 
 
-def _against(outline: Outline, axis: int, start: Point, quantity: _Quantity) -> go.Figure | None:
+def _against(
+    outline: Outline, axis: int, start: Point, quantity: _Quantity, levels: Sequence[tuple[float, str]] = ()
+) -> go.Figure | None:
     (lines, legend), (positions, x_layout) = _lines(outline, axis, start), drawing.key_axis(outline.axes[axis])
     plot = figure("", words.with_unit(quantity.label, quantity.unit), **legend).update_xaxes(x_layout)
-    numeric, every = outline.axes[axis].positions is not None, []
+    numeric, every, marks = outline.axes[axis].positions is not None, [], []
     for index, (name, points) in enumerate(lines.items()):
         estimates = [quantity.of(point) for point in points]
         every += (y := [estimate.mean / quantity.scale for estimate in estimates])
@@ -156,7 +178,9 @@ def _against(outline: Outline, axis: int, start: Point, quantity: _Quantity) -> 
         texts = [f"{outline.name(point)}: {quantity.hover(point)}" for point in points]
         bars = drawing.error_bars(estimates, quantity.scale, index)
         drawing.add_points(plot, x, y, texts, name, index, error_y=bars, mode="lines+markers" if numeric else "markers")
-    return _finished(plot, quantity, every)
+        marks.append([quantity.broken(point) for point in points])
+    drawing.hollow(plot, marks)
+    return _finished(plot, quantity, every, levels)
 
 
 def _trade_off(outline: Outline, axis: int, start: Point, cost: str) -> go.Figure | None:
@@ -168,7 +192,7 @@ def _trade_off(outline: Outline, axis: int, start: Point, cost: str) -> go.Figur
             {"showlegend": len(lines[""]) <= 2 * MOST_LINES},
         )
     x_title, y_title = (words.with_unit(quantity.label, quantity.unit) for quantity in (traffic, score))
-    plot, every_y = figure(x_title, y_title, **legend | {"height": 420}), []
+    plot, every_y, marks = figure(x_title, y_title, **legend | {"height": 420}), [], list[list[bool]]()
     sent = {name: [traffic.of(point) for point in points] for name, points in lines.items()}
     spent = [estimate.mean / traffic.scale for line in sent.values() for estimate in line if estimate.mean > 0]
     # A logarithmic axis has no place for no traffic, but a line that never sends can lie level across it.
@@ -179,6 +203,7 @@ def _trade_off(outline: Outline, axis: int, start: Point, cost: str) -> go.Figur
         every_y += (y := [estimate.mean / score.scale for estimate in scores])
         if log and name in silent:
             add_line(plot, [min(spent), max(spent)], y[:1] * 2, f"{name} (no traffic)", index, mode="lines")
+            marks.append([])
             continue
         x = [estimate.mean / traffic.scale for estimate in sent[name]]
         texts = [f"{outline.name(point)}: {score.hover(point)} for {traffic.hover(point)}" for point in points]
@@ -191,8 +216,8 @@ def _trade_off(outline: Outline, axis: int, start: Point, cost: str) -> go.Figur
         if axis and not index:
             ends = [plain(outline.axes[axis].text(p[axis])) if p in (points[0], points[-1]) else "" for p in points]
             trace.update(mode="lines+markers+text", text=ends, textposition="top right", cliponaxis=False)
-        fills = ["white" if outline.holds(point) is False else trace.marker.color for point in points]
-        trace.marker.update(size=9, line={"color": trace.marker.color, "width": 1.5}, color=fills)
+        marks.append([outline.holds(point) is False for point in points])
+    drawing.hollow(plot, marks)
     if log:
         plot.update_xaxes(drawing.log_axis(spent))
     return _finished(plot, score, every_y)
@@ -203,11 +228,14 @@ def _range(quantity: _Quantity, points: Sequence[Point]) -> float:
     return max(means, default=0) - min(means, default=0)
 
 
-def _finished(plot: go.Figure, quantity: _Quantity, values: Sequence[float]) -> go.Figure | None:
+def _finished(
+    plot: go.Figure, quantity: _Quantity, values: Sequence[float], levels: Sequence[tuple[float, str]] = ()
+) -> go.Figure | None:
     if all(map(math.isnan, values)):
         return None
-    if quantity.rule:
-        drawing.add_rule(plot, *quantity.rule)
+    for rule in filter(None, [quantity.rule, *levels]):
+        drawing.add_rule(plot, *rule)
+    values = [*values, *(level for level, _ in levels)]
     if quantity.may_be_log and drawing.wants_log(values):
         plot.update_yaxes(drawing.log_axis(values))
     return plot
@@ -217,6 +245,7 @@ def _heat_map(outline: Outline, metric: str, start: Point) -> go.Figure | None:
     (across, up), quantity = outline.keys[:2], _final(outline, metric)
     grid = [outline.along(across, row) for row in outline.along(up, start)]
     means = np.array([[quantity.of(point).mean for point in row] for row in grid]) / quantity.scale
+    means[np.array([[outline.misleads(point, metric) for point in row] for row in grid])] = np.nan
     if np.isnan(means).all():
         return None
     # Every view has the same colours, so that they can be compared.

@@ -43,7 +43,8 @@ def _diverged(outline: Outline) -> str:
 
 def _final(outline: Outline, point: Point, metric: str) -> str:
     described = outline.metrics[metric]
-    return with_interval(outline.measures.mean(point, metric), described.unit, described.role == "violation")
+    text = with_interval(outline.measures.mean(point, metric), described.unit, described.role == "violation")
+    return text + " (constraints broken)" * outline.misleads(point, metric)
 
 
 def _known(outline: Outline, line: Sequence[Point], metric: str) -> list[Point]:
@@ -143,7 +144,7 @@ def _goal(outline: Outline) -> str:
 def _price(outline: Outline, point: Point) -> str:
     reach = outline.reach[point]
     cost = "" if math.isnan(reach.cost.mean) else f" and {words.quantity(reach.cost.mean, 'bytes')}"
-    return f"{words.time(float(f'{reach.time.mean:.3g}'))}{cost}"
+    return f"{words.quantity(reach.time.mean, 's')}{cost}"
 
 
 def _held_there(outline: Outline, points: Sequence[Point]) -> str:

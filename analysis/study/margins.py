@@ -1,27 +1,21 @@
-"""What a study with requirements opens with: which settings pass, how far a key can go, and what is cheapest."""
+"""A study's findings on its requirements: which settings pass, how far a key can go, and what is cheapest."""
 
 import math
+from collections.abc import Mapping
 from itertools import takewhile
-from pathlib import Path
 
 import pandas as pd
 
 from analysis import words
 from analysis.page import Table
-from analysis.study.design import Point, design_of
+from analysis.study.design import Point
 from analysis.study.drawing import with_interval
-from analysis.study.measures import Measures
 from analysis.study.outline import Outline, lowered
-from analysis.study.verdicts import passes_of, passing
+from analysis.study.verdicts import Passes, passes_of, passing
 from analysis.verdicts import line as verdict_line
 
 _MOST_LINES = 8
 _MOST_ROWS = 2000
-
-
-def answers_in(folder: Path) -> list[str]:
-    """Those of a study's folder, without the work of its page."""
-    return answers(Outline(Measures(design_of([folder]))))
 
 
 def answers(outline: Outline) -> list[str]:
@@ -40,14 +34,21 @@ def answers(outline: Outline) -> list[str]:
     return [line for line in lines if line]
 
 
+def from_mild_end(
+    outline: Outline, passes: Mapping[Point, bool], axis: int, line: list[Point]
+) -> tuple[list[Point], bool]:
+    """A line in that order, and whether its values fall. Unless a range names that end, it is the one that passes."""
+    harsh, least = outline.measures.design.harsh_end, min(outline.axes[axis].positions or [0])
+    falling = math.isclose(harsh, least) if harsh is not None else passes[line[-1]] and not passes[line[0]]
+    return line[::-1] if falling else line, falling
+
+
 def _margin(outline: Outline, passes: dict[Point, bool], axis: int, start: Point) -> str:
-    """How far one key can go from its mild end. Unless a range names that end, it is the one that passes."""
-    key, harsh = outline.axes[axis], outline.measures.design.harsh_end
+    """How far one key can go from its mild end."""
+    key = outline.axes[axis]
     if not (line := [point for point in outline.along(axis, start) if point in passes]):
         return ""
-    least = min(key.positions or [0])
-    falling = math.isclose(harsh, least) if harsh is not None else passes[line[-1]] and not passes[line[0]]
-    line = line[::-1] if falling else line
+    line, falling = from_mild_end(outline, passes, axis, line)
     texts = {point: key.text(point[axis]) for point in line}
     rest = outline.name(start, [other for other in outline.varied if other != axis])
     opening, label = f"With {rest}, the requirements" if rest else "The requirements", lowered(key.label)
@@ -70,20 +71,28 @@ def _margin(outline: Outline, passes: dict[Point, bool], axis: int, start: Point
     return f"{opening} {where}. At {texts[first]}, {why}."
 
 
-def _cheapest(outline: Outline, passes: dict[Point, bool]) -> str:
+def cheapest(outline: Outline, passes: Mapping[Point, bool]) -> list[Point]:
+    """The settings that pass, from the cheapest, if the study asks."""
     measures, name = outline.measures, outline.measures.design.cheapest
     if name not in outline.metrics or name is None:
-        return ""
-    metric, label = outline.metrics[name], lowered(outline.label(name))
+        return []
     if (harsh := measures.design.harsh_end) is not None and outline.varied != [1]:
         # The range is the conditions to stand, so costs are compared under the same ones: its mild end.
         places = outline.axes[1].positions or []
         mild = max(range(len(places)), key=lambda at: abs(places[at] - harsh))
         passes = {point: passed for point, passed in passes.items() if point[1] == mild}
-    sense = -1 if metric.better == "higher" else 1
+    sense = -1 if outline.metrics[name].better == "higher" else 1
     costs = {point: sense * measures.mean(point, name).mean for point, passed in passes.items() if passed}
-    if not (ranked := sorted((point for point in costs if not math.isnan(costs[point])), key=costs.__getitem__)):
-        return f"No setting that passes has a value of {label}, so none is the cheapest." if costs else ""
+    return sorted((point for point in costs if not math.isnan(costs[point])), key=costs.__getitem__)
+
+
+def _cheapest(outline: Outline, passes: dict[Point, bool]) -> str:
+    measures, name = outline.measures, outline.measures.design.cheapest
+    if name not in outline.metrics or name is None or not any(passes.values()):
+        return ""
+    metric, label = outline.metrics[name], lowered(outline.label(name))
+    if not (ranked := cheapest(outline, passes)):
+        return f"No setting that passes has a value of {label} to compare, so none is the cheapest."
     best = ranked[0]
     figure = with_interval(measures.mean(best, name), metric.unit)
     sentence = f"By {label}, the cheapest setting that passes is {outline.name(best)}, with {figure}."
@@ -92,11 +101,14 @@ def _cheapest(outline: Outline, passes: dict[Point, bool]) -> str:
     return sentence
 
 
-def _hollow(outline: Outline, passes: dict[Point, bool]) -> str:
+def hollow_passes(outline: Outline, passes: Mapping[Point, bool]) -> dict[Point, Passes]:
     """The settings that pass while a part of them, which the metric does not count, has failed."""
     good = (point for point, passed in passes.items() if passed)
-    hollow = {point: each for point in good for each in passes_of(outline.measures, point) if each.omits}
-    if not hollow:
+    return {point: each for point in good for each in passes_of(outline.measures, point) if each.omits}
+
+
+def _hollow(outline: Outline, passes: dict[Point, bool]) -> str:
+    if not (hollow := hollow_passes(outline, passes)):
         return ""
     last = list(hollow)[-1]
     return (
@@ -131,15 +143,15 @@ def verdicts_table(outline: Outline) -> Table | None:
             "Verdict": each.outcome,
             "Passed": each.passes,
             "Runs": each.runs,
-            "From": each.interval.low,
-            "To": each.interval.high,
+            "Least share": each.interval.low,
+            "Greatest share": each.interval.high,
             "Example": f"Replication {each.replication}: {each.example.found}. {each.example.caution}".strip(),
         }
         for point in list(outline.measures.members)[:_MOST_ROWS]
         for each in passes_of(outline.measures, point)
     ]
     caption = (
-        "From and To are the exact 95% interval of the share of passes. A run with no result does not pass. "
+        "The two shares are the exact 95% interval of the share of passes. A run with no result does not pass. "
         "The example is the first run that failed, or else the one that came nearest to it."
     )
-    return Table("Verdicts", pd.DataFrame(rows), caption, dict.fromkeys(["From", "To"], words.share))
+    return Table("Verdicts", pd.DataFrame(rows), caption, dict.fromkeys(["Least share", "Greatest share"], words.share))

@@ -51,6 +51,8 @@ class Measures:
         self.diverged: Counter[Point] = Counter()  # each setting's runs that went on without diverged sensors
         self.baselines: dict[str, dict[int, float]] = {}  # what guessing scores, by metric and run
         self.default_tolerances: list[float] = []
+        self.mixed_units: dict[str, None] = {}  # the metrics whose unit differs between runs, in order
+        self.fitted: list[int] = []  # the runs whose sensors are scored on their training rows
         self.verdicts: dict[int, list[Verdict]] = {}  # of the runs that have requirements
         for number, entry in enumerate(design.entries):
             self.members.setdefault(entry.point, []).append(number)
@@ -110,7 +112,7 @@ class Measures:
         for name, metric in run.metrics.items():
             if self.metrics.setdefault(name, metric).unit != metric.unit:
                 self.metrics[name] = replace(metric, unit="")
-                self.warnings[f"The runs measure {name} in different units, so compare them with care."] = 0
+                self.mixed_units[name] = None
         for name, value in run.values.items():
             if name not in self.finals:
                 self.finals[name] = np.full(len(self.design.entries), np.nan)
@@ -124,6 +126,7 @@ class Measures:
             self.verdicts[number] = verdicts
         fleets = [part for part in run.about.values() if isinstance(part, dict)]
         self.default_tolerances += [fleet["default_tolerance"] for fleet in fleets if fleet.get("default_tolerance")]
+        self.fitted += [] if run.about.get("sensors", {}).get("held_out", True) else [number]
         self.warnings.update(set(map(str, run.about["warnings"])))
 
     def _values(self, point: Point, metric: str) -> dict[int, float]:

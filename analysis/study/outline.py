@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import product
 from typing import TypeVar
 
@@ -35,7 +36,11 @@ class Outline:
         violations = [name for name in measures.with_role("violation") if name in known]
         custom = [name for name in known if name.startswith("metrics.")]
         chosen = [name for name in dict.fromkeys(measures.design.metrics) if name in known]
-        ranked = [*measures.with_role("error"), *(name for name in known if self.metrics[name].better), *known]
+        done = sum(entry.status == "done" for entry in measures.design.entries)
+        honest = [
+            name for name in measures.with_role("error") if ".honest." in name and len(known.get(name, ())) == done
+        ]
+        ranked = [*honest, *measures.with_role("error"), *(name for name in known if self.metrics[name].better), *known]
         self.leads = chosen or list(
             dict.fromkeys([*[name for name in ranked if name in known][:1], *violations[:2], *custom[:2]])
         )
@@ -50,14 +55,36 @@ class Outline:
         self._curves: dict[Point, dict[str, pd.DataFrame]] = {}
         self.sense = -1 if self.metrics[self.headline].better == "higher" else 1  # times the headline, less is better
         self.best = self.best_of(measures.members)
-        self.target = self._default_target() if measures.design.target is None else measures.design.target
-        self.reach: dict[Point, Reach] = {}
-        if self.target is not None:
-            self.reach = {point: measures.reach(point, self.headline, self.target) for point in measures.members}
+
+    @cached_property
+    def target(self) -> float | None:
+        """The user's, or else one that the best setting reaches."""
+        return self._default_target() if self.measures.design.target is None else self.measures.design.target
+
+    @cached_property
+    def reach(self) -> dict[Point, Reach]:
+        """How each setting reaches the target, if there is one."""
+        if self.target is None:
+            return {}
+        return {point: self.measures.reach(point, self.headline, self.target) for point in self.measures.members}
+
+    def needs_constraints(self, metric: str) -> bool:
+        """Whether a metric says nothing where the constraints are broken, as the distance from their optimum does."""
+        return metric.endswith(".optimality_gap")
+
+    def misleads(self, point: Point, metric: str) -> bool:
+        """Whether it is such a metric, in such a setting."""
+        violation = f"{metric.rpartition('.')[0]}.violation_max"
+        return (
+            self.needs_constraints(metric)
+            and violation in self.metrics
+            and self.measures.above_zero(point, violation) > 0
+        )
 
     def best_of(self, points: Iterable[Point]) -> Point | None:
         """The setting with the best mean of the headline, of those that lost no run and no sensor to divergence."""
         points = [point for point in points if point not in self.measures.diverged and not self.measures.lost(point)]
+        points = [point for point in points if not self.misleads(point, self.headline)]
         means = {point: self.sense * self.measures.mean(point, self.headline).mean for point in points}
         return min((point for point in means if not math.isnan(means[point])), key=means.__getitem__, default=None)
 
@@ -101,10 +128,7 @@ class Outline:
 
     def scale(self, metric: str) -> tuple[float, str]:
         """What to divide a metric by for an axis or a column, and the unit that it then has."""
-        unit = self.metrics[metric].unit
-        if unit == "bytes":
-            return words.byte_unit(np.nanmax(np.r_[0, self.measures.finals[metric]]))
-        return (0.01, "%") if unit == "share" else (1.0, unit)
+        return words.scaled(self.metrics[metric].unit, np.nanmax(np.r_[0, self.measures.finals[metric]]))
 
     def curves(self, point: Point) -> dict[str, pd.DataFrame]:
         """A setting's metrics over time, with their intervals."""
@@ -134,5 +158,5 @@ def spread(items: Sequence[T], most: int) -> list[T]:
 def lowered(label: str) -> str:
     """A label as it reads inside a sentence: `Violation, recent` becomes `violation (recent)`."""
     head, comma, rest = label.partition(", ")
-    head = head[0].lower() + head[1:] if head[1:2].islower() else head
+    head = head[:1].lower() + head[1:] if head[1:2].islower() else head
     return f"{head} ({rest})" if comma else head

@@ -1,6 +1,5 @@
 """The page of a study, or of a comparison of result folders."""
 
-from collections import Counter
 from collections.abc import Sequence
 from os import PathLike
 
@@ -8,40 +7,54 @@ import plotly.graph_objects as go
 
 from analysis import words
 from analysis.inline import first_figure, show
-from analysis.page import Block, Code, Details, Page, Section
+from analysis.opening import Opening
+from analysis.page import Block, Chart, Code, Details, Page, Section
+from analysis.privacy import without_folders
 from analysis.results import Run
 from analysis.study import figures, tables
-from analysis.study.curves import convergence
+from analysis.study.cautions import missing
+from analysis.study.comparing import comparison_opening, folder_differences
+from analysis.study.curves import convergence, headline_chart
 from analysis.study.design import Design, design_of
 from analysis.study.findings import findings
 from analysis.study.margins import answers, verdicts_table
 from analysis.study.measures import Measures
+from analysis.study.opening import study_opening
 from analysis.study.outline import Outline, lowered
 
 _MOST_KEYS = 3
-_MOST_WARNINGS = 3
 
 
 def study_page(folders: Sequence[str | PathLike[str]]) -> Page:
     """The report of a study's folder, or of several result folders. Raises `ResultError` if one cannot be read."""
     design = design_of(folders)
     measures, failures = Measures(design), tables.failures_table(design)
-    kind, warnings = "Comparison" if folders[1:] else "Study report", _warnings(measures)
+    kind = "Comparison" if design.folders else "Study report"
     if not measures.metrics:
-        sections = [Section("Runs", [failures] if failures else [])]
-        return Page(design.name, design.description, ["No run has a result."], warnings, sections=sections, kind=kind)
+        sections = [Section("Runs", _present(failures))]
+        return Page(design.name, _opening(measures), None, design.description, sections=sections, kind=kind)
 
     outline = Outline(measures)
+    differing = folder_differences(outline) if design.folders else []
+    by_folder = tables.settings_table(list(design.folders), differing, "How the folders differ")
+    by_variant = tables.variants_table(outline) if len(outline.axes[0].values) > len(design.folders) else None
     sections = [
+        Section("Settings that differ", _present(by_folder)),
         Section("Requirements", _present(verdicts_table(outline))),
         Section("Convergence", convergence(outline)),
         Section("Final values", [*_finals(outline), *figures.heat_maps(outline), tables.means_table(outline)]),
-        Section("Variants compared", _present(tables.differences_table(outline), tables.variants_table(outline))),
+        Section("Variants compared", _present(tables.differences_table(outline), by_variant)),
         Section("Cost", _present(_target(outline), *figures.costs(outline), tables.target_table(outline))),
-        Section("Runs", _present(failures, tables.runs_table(outline), *_appendix(measures))),
+        Section("Runs", _present(failures, tables.runs_table(outline), _first_scenario(design))),
     ]
+    opening = comparison_opening(outline, differing) if design.folders else study_opening(outline)
     found = [*answers(outline), *findings(outline)]
-    return Page(design.name, design.description, found, warnings, sections=sections, kind=kind)
+    return Page(design.name, opening, _main_chart(outline), design.description, found, sections, kind)
+
+
+def opening_in(folder: str | PathLike[str]) -> Opening:
+    """That of a study's folder, without the work of its page."""
+    return _opening(Measures(design_of([folder])))
 
 
 def main_figure(measures: Measures) -> go.Figure | None:
@@ -55,9 +68,20 @@ def main_figure(measures: Measures) -> go.Figure | None:
 
 def show_study(title: str, measures: Measures) -> None:
     """Display a study in a notebook."""
-    outline = Outline(measures) if measures.metrics else None
-    found = [*answers(outline), *findings(outline)] if outline else ["No run has a result."]
-    show(title, _warnings(measures), found, main_figure(measures))
+    show(title, _opening(measures), main_figure(measures))
+
+
+def _opening(measures: Measures) -> Opening:
+    if not measures.metrics:
+        return Opening("No run has a result.", "bad", warnings=missing(measures))
+    outline = Outline(measures)
+    return (
+        comparison_opening(outline, folder_differences(outline)) if measures.design.folders else study_opening(outline)
+    )
+
+
+def _main_chart(outline: Outline) -> Chart | None:
+    return (None if outline.keys else headline_chart(outline)) or figures.main_chart(outline)
 
 
 def _finals(outline: Outline) -> list[Block]:
@@ -66,33 +90,6 @@ def _finals(outline: Outline) -> list[Block]:
 
 def _present(*blocks: Block | None) -> list[Block]:
     return [block for block in blocks if block]
-
-
-def _warnings(measures: Measures) -> list[str]:
-    design, warnings = measures.design, []
-    statuses = Counter(entry.status for entry in design.entries)
-    pending, runs = statuses.pop("pending", 0), words.count(len(design.entries), "run")
-    if pending:
-        warnings.append(f"The study is unfinished: {pending:,} of {runs} are still to come. Run it again to go on.")
-    if lost := [f"{count:,} {status}" for status, count in statuses.items() if status != "done"]:
-        warnings.append(
-            f"Of {runs}, {words.listed(lost)}. Means leave them out, and so may flatter their settings. "
-            "They are listed under Runs."
-        )
-    for name in design.metrics if measures.metrics else ():
-        if name not in measures.metrics:
-            warnings.append(
-                f"No run has the metric {name}, which sweep.metrics names. The columns of runs.csv are the choices."
-            )
-    said = _said(measures)
-    more = [f"There are {len(said):,} warnings in all, listed under Runs."] if said[_MOST_WARNINGS:] else []
-    return [*warnings, *said[:_MOST_WARNINGS], *more]
-
-
-def _said(measures: Measures) -> list[str]:
-    """The runs' own warnings, the commonest first."""
-    ranked = sorted(measures.warnings.items(), key=lambda item: (-item[1], item[0]))
-    return [f"{warning} (In {words.count(runs, 'run')}.)" if runs else warning for warning, runs in ranked]
 
 
 def _target(outline: Outline) -> str | None:
@@ -107,15 +104,8 @@ def _target(outline: Outline) -> str | None:
     ).strip()
 
 
-def _appendix(measures: Measures) -> list[Block]:
-    said, blocks = _said(measures), list[Block]()
-    if said[_MOST_WARNINGS:]:
-        blocks.append(Details("All warnings", said[:1000]))
-    if scenario := _first_scenario(measures.design):
-        blocks.append(Details("The first run's scenario", [Code(scenario)]))
-    return blocks
-
-
-def _first_scenario(design: Design) -> str:
+def _first_scenario(design: Design) -> Details | None:
     run = Run.load(next(entry.folder for entry in design.entries if entry.status == "done"))
-    return run.text("scenario.yaml") if "scenario.yaml" in run.files else ""
+    if "scenario.yaml" not in run.files:
+        return None
+    return Details("The first run's scenario", [Code(without_folders(run.text("scenario.yaml")))])

@@ -1,14 +1,11 @@
 """The tables of a study's report."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from operator import attrgetter
 from typing import Any
 
 import pandas as pd
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 
 from analysis import words
 from analysis.page import Table
@@ -16,12 +13,15 @@ from analysis.statistics import Estimate
 from analysis.study.design import Design, Entry, Point
 from analysis.study.drawing import rounded
 from analysis.study.outline import Outline, lowered
+from analysis.study.settings import Difference, differences, scenario_in
 
 _MOST_ROWS = 2000
 _MOST_METRICS = 30
 _MOST_VARIANTS = 20
-_MOST_SETTINGS = 2000
+_MARGIN = "± "
 _MARGINS = "Each ± is half the width of the 95% confidence interval of the mean to its left."
+
+_UNKNOWN = Estimate(math.nan, math.nan, math.nan, 0)
 
 Column = tuple[str, Sequence[Any]]
 
@@ -30,9 +30,16 @@ def means_table(outline: Outline) -> Table:
     """The leading metrics and the traffic, for each setting."""
     points, measures = list(outline.measures.members)[:_MOST_ROWS], outline.measures
     columns: list[Column] = [("Runs", [measures.mean(point, outline.headline).count for point in points])]
+    columns += [("Constraints hold", list(map(outline.holds, points)))] if outline.violations else []
     for name in dict.fromkeys([*outline.leads, *filter(None, [outline.cost])]):
-        columns += _estimates(outline.label(name), [measures.mean(p, name) for p in points], *outline.scale(name))
-    return _table("Means", outline, points, columns, f"At the end of the runs that finished. {_MARGINS}")
+        means = [_UNKNOWN if outline.misleads(point, name) else measures.mean(point, name) for point in points]
+        columns += _estimates(outline.label(name), means, *outline.scale(name))
+    return _table("Means", outline, points, columns, f"At the end of the runs that finished. {_gap(outline)}{_MARGINS}")
+
+
+def _gap(outline: Outline) -> str:
+    left_out = "The optimality gap is left out where the constraints are broken. "
+    return left_out * any(map(outline.needs_constraints, outline.leads))
 
 
 def differences_table(outline: Outline) -> Table | None:
@@ -40,14 +47,21 @@ def differences_table(outline: Outline) -> Table | None:
     points, measures = [point for point in outline.measures.members if point[0]][:_MOST_ROWS], outline.measures
     if not points:
         return None
-    found = {name: [measures.difference(p, (0, *p[1:]), name) for p in points] for name in outline.leads}
+
+    def difference(point: Point, name: str) -> Estimate:
+        pair = point, (0, *point[1:])
+        return _UNKNOWN if any(outline.misleads(each, name) for each in pair) else measures.difference(*pair, name)
+
+    found = {name: [difference(point, name) for point in points] for name in outline.leads}
     verdicts = [verdict(outline, estimate) for estimate in found[outline.headline]]
-    columns: list[Column] = [("Pairs", [estimate.count for estimate in found[outline.headline]]), ("Verdict", verdicts)]
+    columns: list[Column] = [("Less", [outline.axes[0].text(0)] * len(points))]
+    columns += [("Pairs", [estimate.count for estimate in found[outline.headline]]), ("Verdict", verdicts)]
     for name, estimates in found.items():
         columns += _estimates(outline.label(name), estimates, *outline.scale(name))
     caption = (
         f"Each variant less {outline.axes[0].text(0)}, replication by replication. The verdict is on the "
-        f"{lowered(outline.label(outline.headline))}, and is unclear where the interval includes 0. {_MARGINS}"
+        f"{lowered(outline.label(outline.headline))}, and is unclear where the interval includes 0. "
+        f"{_gap(outline)}{_MARGINS}"
     )
     return _table("Paired differences", outline, points, columns, caption)
 
@@ -69,10 +83,12 @@ def target_table(outline: Outline) -> Table | None:
     reaches = [outline.reach[point] for point in points]
     if not points:
         return None
+    times, (scale, unit) = [reach.time for reach in reaches], outline.scale(outline.headline)
     columns: list[Column] = [
+        (words.with_unit("Target", unit), [(outline.target or 0) / scale] * len(points)),
         ("Reach it", [reach.reached for reach in reaches]),
         ("Never", [reach.runs - reach.reached for reach in reaches]),
-        *_estimates("Time", [reach.time for reach in reaches], 1, "s"),
+        *_estimates("Time", times, *words.time_unit(max((time.mean for time in times if time.count), default=0))),
     ]
     if outline.cost:
         columns += _estimates(outline.label(outline.cost), [r.cost for r in reaches], *outline.scale(outline.cost))
@@ -92,8 +108,10 @@ def runs_table(outline: Outline) -> Table:
     for name in [*outline.leads, *outline.others][:_MOST_METRICS]:
         scale, unit = outline.scale(name)
         columns.append((words.with_unit(outline.label(name), unit), list(outline.measures.finals[name] / scale)))
-    columns.append(("Folder", [entry.folder.name for entry in entries]))
+    if not any("/" in str(value) or "\\" in str(value) for axis in outline.axes[1:] for value in axis.values):
+        columns.append(("Folder", [entry.folder.name for entry in entries]))  # its name spells out the values
     caption = "Choose a heading to sort. The command “shoal report FOLDER” gives a run's own report."
+    caption += " The optimality gap misleads where a violation is above 0." * bool(_gap(outline))
     return _table("Every run", outline, [entry.point for entry in entries], columns, caption)
 
 
@@ -111,28 +129,16 @@ def variants_table(outline: Outline) -> Table | None:
     for entry in outline.measures.design.entries:
         if entry.point[0] < _MOST_VARIANTS and entry.status != "pending":
             firsts.setdefault(entry.point[0], entry)
-    settings = {outline.axes[0].text(variant): _settings(entry) for variant, entry in firsts.items()}
-    keys = dict.fromkeys(key for own in settings.values() for key in own if key not in ("name", "description"))
-    rows = [[key, *(own.get(key, words.UNKNOWN) for own in settings.values())] for key in keys]
-    rows = [row for row in rows if len(set(row[1:])) > 1]
+    names = [outline.axes[0].text(variant) for variant in firsts]
+    found = differences([scenario_in(entry.folder) for entry in firsts.values()])
+    return settings_table(names, found, "How the variants differ")
+
+
+def settings_table(names: Sequence[str], found: Sequence[Difference], title: str) -> Table | None:
+    """Every key, with a column for each name."""
     caption = "With defaults filled in, and quantities in seconds, metres and bits a second."
-    return Table("How the variants differ", pd.DataFrame(rows, columns=["Key", *settings]), caption) if rows else None
-
-
-def _settings(entry: Entry) -> dict[str, str]:
-    def leaves(value: Any, key: str) -> Iterator[tuple[str, str]]:
-        if isinstance(value, list) and any(isinstance(item, dict | list) for item in value):
-            value = dict(enumerate(value))
-        if isinstance(value, Mapping):
-            for name, item in value.items():
-                yield from leaves(item, f"{key}.{name}" if key else str(name))
-        else:
-            yield key, words.UNKNOWN if value is None else str(value)
-
-    try:
-        return dict(islice(leaves(YAML(typ="safe").load(entry.folder / "scenario.yaml"), ""), _MOST_SETTINGS))
-    except (OSError, YAMLError, ValueError, RecursionError):
-        return {}
+    rows = [[each.key, *each.values] for each in found]
+    return Table(title, pd.DataFrame(rows, columns=["Key", *names]), caption) if rows else None
 
 
 def _texts(design: Design, point: Point) -> list[str]:
@@ -154,13 +160,14 @@ class _Rounded(float):
 def _estimates(label: str, estimates: Sequence[Estimate], scale: float, unit: str) -> list[Column]:
     pairs = [(estimate.mean / scale, estimate.margin / scale) for estimate in estimates]
     means, margins = zip(*(map(_Rounded.of, pair, rounded(*pair)) for pair in pairs), strict=True)
-    columns: list[Column] = [(words.with_unit(label, unit), means), ("±", margins)]
+    columns: list[Column] = [(words.with_unit(label, unit), means), (_MARGIN + words.with_unit(label, unit), margins)]
     return columns if any(estimate.count > 1 for estimate in estimates) else columns[:1]
 
 
 def _table(title: str, outline: Outline, points: Sequence[Point], columns: list[Column], caption: str) -> Table:
     keys: list[Column] = []
-    for number in outline.varied or [0]:
+    named = outline.axes[0].text(0) != "default"  # a lone variant that has a name is kept too
+    for number in dict.fromkeys([*[0] * named, *(outline.varied or [0])]):
         axis = outline.axes[number]
         if axis.positions is None:
             keys.append((axis.label, [axis.text(point[number]) for point in points]))
@@ -170,9 +177,10 @@ def _table(title: str, outline: Outline, points: Sequence[Point], columns: list[
             keys.append((words.with_unit(axis.label, unit), [_Rounded.of(float(text), text) for text in texts]))
     names, values = zip(*keys, *columns, strict=True)
     frame = pd.DataFrame(list(zip(*values, strict=False)), columns=list(names), dtype=object)
-    if "±" not in names:
+    margins = {name.removeprefix(_MARGIN): name for name, _ in columns if name.startswith(_MARGIN)}
+    if not margins:
         caption = caption.replace(_MARGINS, "").strip()
     if len(points) == _MOST_ROWS:
         caption += f" The table stops at {_MOST_ROWS:,} rows; runs.csv has every run."
     formats = {name: attrgetter("text") for name, cells in [*keys, *columns] if isinstance(cells[0], _Rounded)}
-    return Table(title, frame, caption, formats)
+    return Table(title, frame, caption, formats, margins=margins)

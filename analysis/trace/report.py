@@ -1,14 +1,9 @@
 """The traced packets by kind and fate, and the first of them."""
 
-from analysis.page import Details, Headline, Section, Table
+from analysis.page import Details, Section, Table
 from analysis.results import Run
 
 _SHOWN = 500
-
-
-def headlines(run: Run) -> list[Headline]:
-    """A trace has none."""
-    return []
 
 
 def sections(run: Run) -> list[Section]:
@@ -19,6 +14,7 @@ def sections(run: Run) -> list[Section]:
     counts = packets.groupby(["kind", "fate"])["sent"].agg(["size", "min", "max"]).reset_index()
     counts.columns = ["Kind", "Fate", "Packets", "First sent (s)", "Last sent (s)"]
     exact = dict.fromkeys(["sent", "ended", *counts.columns[3:]], "{:.6f}".format)
-    first = Table("Packets", packets.head(_SHOWN), "Times are in seconds. All are in packets.parquet.", exact)
+    units = {"sent": "s", "ended": "s"}
+    first = Table("Packets", packets.head(_SHOWN), "Times are in seconds. All are in packets.parquet.", exact, units)
     listed = Details(f"The first {_SHOWN}" if len(packets) > _SHOWN else "Every one", [first])
     return [Section("Traced packets", [Table("By kind and fate", counts, formats=exact), listed], late=True)]

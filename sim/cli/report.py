@@ -48,6 +48,8 @@ def _write(folders: list[Path], out: Path | None) -> Path:
         results = [each for folder in folders for each in (folder, *run_folders(folder))]
         if altered := [each / name for each in results for name in altered_files(each)]:
             warn(f"{altered[0]} is not as Shoal wrote it, so the report may be wrong. Running again repairs it.")
+        if folders[1:]:
+            print(*page.opening.lines(), sep="\n")
         try:
             return write_page(page, path)
         except OSError as error:

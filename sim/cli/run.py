@@ -99,6 +99,7 @@ def check(scenario: Source, overrides: Overrides = None, debug: Debug = False) -
     with printing_stacks(debug):
         document = read_scenario(scenario, overrides)
 
+        from analysis import words
         from sim.running.plan import plan_document
         from sim.studies.grid import is_study
 
@@ -110,9 +111,8 @@ def check(scenario: Source, overrides: Overrides = None, debug: Debug = False) -
         plan = plan_document(document)
         wiring = plan.timetable.wiring
         print(f"{plan.scenario.name} is ready: 1 run of {plan.scenario.duration:g} simulated seconds.")
-        print(
-            f"{len(wiring.names):,} nodes, {len(wiring.source):,} directed links, {len(plan.scenario.faults)} faults."
-        )
+        counts = {"node": len(wiring.names), "directed link": len(wiring.source), "fault": len(plan.scenario.faults)}
+        print(", ".join(words.count(count, noun) for noun, count in counts.items()) + ".")
         for part in plan.parts:
             print(part.describe())
         if plan.timetable.medium.radio:

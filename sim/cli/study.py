@@ -9,6 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from analysis import words
 from analysis.report import page_of
+from analysis.study.report import opening_in
 from sim.cli.accounts import print_accounts
 from sim.cli.report import announce
 from sim.running.folder import claimed
@@ -54,7 +55,7 @@ class Terminal(Voice):
 def run(
     document: Document, folder: Path, workers: int | None, scheduler: str | None, report: bool, open_report: bool
 ) -> None:
-    """Run a study, and print its findings."""
+    """Run a study, and print its opening."""
     with claimed(folder) as destination:
         try:
             with Terminal() as voice:
@@ -63,21 +64,10 @@ def run(
             print("Stopped. Finished runs are kept: the same command goes on from here.", file=sys.stderr)
             raise
         page = page_of([folder]) if report else None
-        print(*(page.findings if page else _answers(document, folder)), f"Runs: {folder / 'runs.csv'}", sep="\n")
+        print(*(page.opening if page else opening_in(folder)).lines(), f"Runs: {folder / 'runs.csv'}", sep="\n")
         written = destination.report(page) if page else None
     if written:
         announce(written, open_report)
-
-
-def _answers(document: Document, folder: Path) -> list[str]:
-    """The verdicts, which are said even with no report."""
-    grid = Grid(document)
-    if not any(grid.document(cell).data.get("require") for cell in grid if not cell.replication):
-        return []
-
-    from analysis.study.margins import answers_in
-
-    return answers_in(folder)
 
 
 def check(document: Document) -> None:

@@ -93,7 +93,9 @@ def break_(
                 print("Stopped. Finished runs are kept: the same command goes on from here.", file=sys.stderr)
                 raise
             found = Break(folder)
-            print(found, f"Counterexample: {folder / COUNTEREXAMPLE}" if found else f"Results: {folder}", sep="\n")
-            page = destination.report(page_of([folder]))
-        announce(page, open_report)
+            page = page_of([folder])
+            where = f"Counterexample: {folder / COUNTEREXAMPLE}" if found else f"Results: {folder}"
+            print(*page.opening.lines(), where, sep="\n")
+            written = destination.report(page)
+        announce(written, open_report)
         raise typer.Exit(1 if found else 0)

@@ -130,7 +130,7 @@ class Search:
             )
         files |= _under(HARMED, outcome)
         result |= {"faults": faults, "struck": _struck(arsenal, shrinker.attack)}
-        result["cut_off"] = arsenal.cut_off(shrinker.attack)
+        result |= {"cut_off": len(apart := arsenal.cut_off(shrinker.attack)), "cut_off_nodes": apart}
         return result | {"verdicts": list(map(asdict, verdicts)), "replays": self._replays(bench, faults)}
 
     def _coverage(self, ledger: Ledger) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from analysis import Run, write_report
+from analysis.opening import Opening
 from analysis.page import Page, write_page
 from analysis.run_page import run_page
 from tests.analysis.runs import HOSTILE, SCENARIOS, files_of, hostile, write
@@ -73,7 +74,9 @@ def test_every_figure_of_odd_runs_is_drawn(tmp_path):
     names = ["alone", "everyone_left", "nobody_came", "several_inputs", "one_measurement", "radio", "traffic_alone"]
     scenarios = [*(SCENARIOS[name] for name in names), hostile(tmp_path, label="label")]
     sections = [section for scenario in scenarios for section in run_page(Run(files_of(scenario))).sections]
-    with open_report(write_page(Page("Odd runs", sections=sections), tmp_path / "odd.html")) as report:
+    with open_report(
+        write_page(Page("Odd runs", Opening("They are odd."), sections=sections), tmp_path / "odd.html")
+    ) as report:
         assert report.figure(MAP).count() == len(scenarios)
         assert set(HOSTILE) <= set(svg_texts(report, "Labels at every station"))
 

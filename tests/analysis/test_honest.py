@@ -5,8 +5,9 @@ import pandas as pd
 import pytest
 
 import sim
-from analysis import closing_lines, recovery_times
-from analysis.coalition import closing
+from analysis import recovery_times
+from analysis.closing import findings
+from analysis.coalition import findings as coalition_findings
 from analysis.coalition.outages import clearly_beats_guessing
 from analysis.report import page_of
 from analysis.run_page import run_page
@@ -16,10 +17,10 @@ from tests.running import small
 
 
 def said(run):
-    return " ".join(closing_lines(run))
+    return " ".join(findings(run))
 
 
-def findings(scenario, folder):
+def study_findings(scenario, folder):
     sim.run_study(scenario, out=folder, report=False)
     return " ".join(page_of([folder]).findings)
 
@@ -34,7 +35,7 @@ def test_losing_the_worst_sensors_is_not_called_harmless():
     outcomes = recovery_times(run).set_index("metric")["outcome"]
     assert outcomes["sensors.test_mse"] == outcomes["sensors.violation_recent"] == "not_comparable"
     assert outcomes["sensors.site_mse"] != "not_degraded"
-    headlines = run_page(run).headlines
+    headlines = run_page(run).opening.headlines
     assert [(each.label, each.tone) for each in headlines[1:2]] == [("Sites unserved", "bad")]
     assert "good" not in [each.tone for each in headlines]
 
@@ -77,12 +78,12 @@ def test_a_setting_that_lost_a_run_is_not_the_best_and_keeps_no_constraints(tmp_
 def test_a_default_tolerance_is_called_one_and_a_study_gives_the_score_of_guessing(tmp_path):
     crash = [{"kind": "crash", "node": "sensors", "at": 30}]
     study = small(sweep={"variants": {"well": {}, "dead": {"faults": crash}}})
-    found = findings(study, tmp_path / "default")
+    found = study_findings(study, tmp_path / "default")
     tolerance = sim.run(small()).table("sensors.edges")["tolerance"][0]
     assert f"The tolerance of the constraints, {tolerance:.3g}, is a default chosen by Shoal" in found
     assert "1 of 2 runs did no better, with “dead”" in found
     assert "Sites were unserved at the end of 1 run, with “dead”" in found
-    assert "default" not in findings(study | {"sensors": {"problem": {"tolerance": 0.1}}}, tmp_path / "set")
+    assert "default" not in study_findings(study | {"sensors": {"problem": {"tolerance": 0.1}}}, tmp_path / "set")
 
 
 def test_the_worst_outage_is_a_metric_and_stands_beside_the_pooled_figure():
@@ -93,7 +94,7 @@ def test_the_worst_outage_is_a_metric_and_stands_beside_the_pooled_figure():
     worst = run.values["coalition.worst_outage_accuracy"]
     assert worst == (late["answer"] == late["truth"]).mean() < run.values["coalition.offline_accuracy"] - 0.1
     assert f"In the worst, from 300 s to 360 s, the policy answered all 60 requests, {100 * worst:.3g}%" in said(run)
-    assert ("Worst outage's accuracy", "bad") in [(each.label, each.tone) for each in run_page(run).headlines]
+    assert ("Worst outage's accuracy", "bad") in [(each.label, each.tone) for each in run_page(run).opening.headlines]
     assert np.isnan(sim.run(coalition()).values["coalition.worst_outage_accuracy"])
 
 
@@ -140,5 +141,5 @@ def test_a_slow_recovery_near_guessing_is_still_called_slow(monkeypatch):
     swap = {"kind": "labels", "at": 60, "change": {"upper": "middle", "middle": "upper"}}
     run = sim.run(coalition(drift=[swap]))
     run.values.update({"coalition.recovered": 1, "coalition.recovery_time": 55})
-    monkeypatch.setattr(closing, "clearly_beats_guessing", lambda requests: False)
+    monkeypatch.setattr(coalition_findings, "clearly_beats_guessing", lambda requests: False)
     assert "It recovered from the last drift in 55 s, which says little so near guessing." in said(run)

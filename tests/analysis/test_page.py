@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis import words
+from analysis.opening import Opening
 from analysis.page import Page, Table, write_page
 from analysis.page.timeline import thinned
 
@@ -53,6 +54,7 @@ def test_csv_keeps_numbers_whole_and_formulas_as_text():
 def test_latex_escapes_text_and_aligns_numbers():
     table = Table("T", pd.DataFrame({"a_b%": [r"[\input{x}] & $"], "γ": [-0.5]}))
     assert str(table.latex()).splitlines() == [
+        "% T.",
         r"\begin{tabular}{lr}",
         r"\toprule",
         r"a\_b\% & $\gamma$ \\",
@@ -79,5 +81,5 @@ def test_thinning_keeps_the_ends_the_spikes_and_the_gaps():
 def test_a_page_that_cannot_be_put_in_place_leaves_nothing_behind(tmp_path):
     (tmp_path / "report.html").mkdir()
     with pytest.raises(OSError, match=r"report\.html"):
-        write_page(Page("T"), tmp_path / "report.html")
+        write_page(Page("T", Opening("Done.")), tmp_path / "report.html")
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]

@@ -3,7 +3,7 @@
 import pytest
 
 from analysis import Run
-from analysis.closing import closing_lines
+from analysis.closing import findings
 from analysis.page import Chart, Table
 from analysis.page.blocks import every_block
 from analysis.run_page import run_page
@@ -25,10 +25,10 @@ def blocks(run):
 
 def test_it_names_who_died_first_and_the_messages_that_were_never_sent(tmp_path):
     run = pair(tmp_path, 180)
-    said = " ".join(closing_lines(run))
-    assert "1 of 2 batteries ran out. The first was that of “1”, at 148.5" in said
+    said = " ".join(findings(run))
+    assert "1 of 2 batteries ran out. The first was that of “1”, at 149 s" in said
     assert "Another 314 fell due at a node that was down" in said
-    [life] = [headline for headline in run_page(run).headlines if headline.label == "Shortest battery life"]
+    [life] = [headline for headline in run_page(run).opening.headlines if headline.label == "Shortest battery life"]
     assert life.tone == "bad"
     table = blocks(run)["Who runs empty first"].frame
     assert table["Node"].tolist() == ["1", "0"]
@@ -36,7 +36,7 @@ def test_it_names_who_died_first_and_the_messages_that_were_never_sent(tmp_path)
 
 
 def test_a_life_past_the_run_is_given_as_foreseen(tmp_path):
-    said = closing_lines(pair(tmp_path, 10, battery={"capacity": "10 MJ", "harvest": 0.01}))
+    said = findings(pair(tmp_path, 10, battery={"capacity": "10 MJ", "harvest": 0.01}))
     assert (
         "No battery ran out. At its mean draw with no more harvest, that of “1” would be first, at 4.71 years." in said
     )
@@ -62,8 +62,8 @@ def test_a_backlog_is_not_passed_off_as_no_loss():
     scenario = SCENARIOS["traffic_alone"] | {
         "network": {"topology": {"kind": "edges", "links": [HOSTILE[:2]]}, "link": link}
     }
-    assert "50% of them were still queued or on their way at the end." in closing_lines(Run(files_of(scenario)))
+    assert "50% of them were still queued or on their way at the end." in findings(Run(files_of(scenario)))
 
 
 def test_ideal_links_have_no_delay_to_speak_of():
-    assert "Of 20 messages of plain traffic, 100% arrived." in closing_lines(Run(files_of(SCENARIOS["traffic_alone"])))
+    assert "Of 20 messages of plain traffic, 100% arrived." in findings(Run(files_of(SCENARIOS["traffic_alone"])))

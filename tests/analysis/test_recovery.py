@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from analysis import Metric, Run, closing_lines, recovery_times
+from analysis import Metric, Run, recovery_times
+from analysis.closing import findings
 from analysis.faults import NOISE_WINDOWS, fault_spans, recover
 from tests.analysis.runs import CRASH, SCENARIOS, files_of
 from tests.running import small
@@ -138,7 +139,7 @@ def test_a_leave_ends_at_the_join_that_follows():
 def test_the_closing_lines_name_a_fault_with_no_recovery():
     stuck = {"kind": "stuck", "name": "rust", "node": "sensors", "value": 9, "at": 30}
     assert (
-        closing_lines(Run(files_of(small(faults=[stuck]))))[-1]
+        findings(Run(files_of(small(faults=[stuck]))))[-1]
         == "The harm from “rust” at 30 s lasted until the run ended or the next fault began."
     )
 

@@ -6,7 +6,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from analysis import Run, closing_lines, words
+from analysis import Run, words
+from analysis.closing import findings
 from analysis.network.map import map_chart
 from analysis.network.placement import laid_out
 from analysis.page import Chart, Table, render
@@ -67,16 +68,16 @@ def test_every_kind_of_run_gets_a_page_that_says_what_happened(name, said):
 )
 def test_the_verdict_on_the_constraints_follows_both_violations(whole, recent, verdict):
     values = {"sensors.violation_max": whole, "sensors.violation_recent": recent}
-    assert verdict in closing_lines(Run(files_of(SCENARIOS["plain"], lambda made: made.summary.update(values))))[1]
+    assert verdict in findings(Run(files_of(SCENARIOS["plain"], lambda made: made.summary.update(values))))[1]
 
 
 def test_fit_is_called_fit_and_a_score_worse_than_guessing_is_flagged(tmp_path):
     page = run_page(Run(files_of(hostile(tmp_path), lambda made: made.summary.update({"sensors.site_mse": 50}))))
     assert "fit, not held-out error" in page.findings[0]
     assert "no better than" in page.findings[0]
-    assert [headline.label for headline in page.headlines[:2]] == ["Mean squared error", "Violation, whole run"]
-    assert page.headlines[0].tone == "bad"
-    assert "no position" in page.warnings[0]
+    assert [headline.label for headline in page.opening.headlines[:2]] == ["Mean squared error", "Worst site's error"]
+    assert page.opening.headlines[0].tone == "bad"
+    assert "no position" in page.opening.warnings[0]
 
 
 def test_plots_hold_the_recorded_series_and_shade_each_fault():
@@ -162,7 +163,8 @@ def test_an_unknown_metric_gets_a_plot_and_the_gap_stands_beside_the_violation()
         add(made, "sensors.optimality_gap", Metric("Optimality gap"), (0.8, -0.05))
 
     page = run_page(Run(files_of(SCENARIOS["plain"], change)))
-    assert list(blocks(page))[2:4] == ["Optimality gap", "Violation, recent"]
+    assert list(blocks(page))[2:4] == ["Optimality gap (constraints broken)", "Violation, recent"]
+    assert "Optimality gap" not in [headline.label for headline in page.opening.headlines]
     assert blocks(page)["Heat"].figure.layout.yaxis.title.text == "Heat (K)"
     assert "Mass: 3 kg" in render(page)
     assert "a gap of −0.05. Only models that break constraints" in page.findings[2]
@@ -173,7 +175,7 @@ def test_a_learner_with_no_order_and_a_run_with_no_sensors_get_pages():
         add(made, "sensors.model_order_mean", made.metrics["sensors.model_order_mean"], (math.nan, math.nan))
 
     page = run_page(Run(files_of(SCENARIOS["plain"], no_order)))
-    assert "Model order" not in [*blocks(page), *(headline.label for headline in page.headlines)]
-    assert words.UNKNOWN not in [headline.value for headline in page.headlines]
+    assert "Model order" not in [*blocks(page), *(headline.label for headline in page.opening.headlines)]
+    assert words.UNKNOWN not in [headline.value for headline in page.opening.headlines]
     page = run_page(Run(files_of(SCENARIOS["plain"], lambda made: made.about.pop("sensors"))))
-    assert [headline.label for headline in page.headlines] == ["Traffic"]
+    assert [headline.label for headline in page.opening.headlines] == ["Packets lost"]

@@ -1,5 +1,6 @@
 // Plays a network over time. The figure's shapes are the working links and those that are down. Its first traces
-// are the running nodes that have a value, those that have none, and the nodes that are down.
+// are the running nodes that have a value, those that have none, and the nodes that are down. The rest of those with
+// a `meta` ring the nodes of a role, or those that are cut off. Returns the function that draws the chosen frame.
 "use strict";
 
 async function setUpPlayback(figure, plot, { names, source, target, frames, places, label, start }) {
@@ -28,8 +29,17 @@ async function setUpPlayback(figure, plot, { names, source, target, frames, plac
     });
     figure.querySelector("output").textContent = frame.status;
     const style = Object.fromEntries(["x", "y", "text", "hovertext"].map((key) => [key, traces.map((t) => t[key])]));
-    style["marker.color"] = [traces[0].colour, undefined, undefined];
-    return Plotly.update(plot, style, { "shapes[0].path": paths[0], "shapes[1].path": paths[1] }, [0, 1, 2]);
+    const changed = [0, 1, 2];
+    plot.data.forEach(({ meta }, trace) => {
+      if (!meta?.rings) return;
+      const nodes = meta.rings === "cut off" ? frame.apart : meta.rings;
+      const texts = nodes.map((node) => names[node]);
+      const ring = { x: nodes.map((node) => x[node]), y: nodes.map((node) => y[node]), text: texts };
+      for (const key in style) style[key].push(ring[key]);
+      changed.push(trace);
+    });
+    style["marker.color"] = changed.map((trace) => (trace ? undefined : traces[0].colour));
+    return Plotly.update(plot, style, { "shapes[0].path": paths[0], "shapes[1].path": paths[1] }, changed);
   }
 
   function pause() {
@@ -52,4 +62,5 @@ async function setUpPlayback(figure, plot, { names, source, target, frames, plac
   slider.addEventListener("input", () => (pause(), show()));
   button.addEventListener("click", () => (playing ? pause() : play()));
   await show();
+  return show;
 }

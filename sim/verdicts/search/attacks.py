@@ -129,8 +129,8 @@ class Arsenal:
             for strike in sorted(attack, key=lambda strike: strike.start)
         ]
 
-    def cut_off(self, attack: Attack) -> int:
-        """How many nodes that it does not strike lose their way to most others, while all its faults hold."""
+    def cut_off(self, attack: Attack) -> list[str]:
+        """The nodes that it does not strike and that lose their way to most others, while all its faults hold."""
         start, end = max(strike.start for strike in attack), min(self.duration, *(strike.end for strike in attack))
         working, terrain = self.terrain.working((start + end) / 2), self.terrain
         before = terrain.reached(working)
@@ -139,7 +139,8 @@ class Arsenal:
             working[targets.links[[strike.target]].indices] = False
             if self.threats[strike.threat].kind != "link_down":
                 before[targets.nodes[[strike.target]].indices] = False
-        return int((before & ~terrain.reached(working)).sum()) if start < end else 0
+        apart = (before & ~terrain.reached(working)).nonzero()[0]
+        return [terrain.wiring.names[node] for node in apart] if start < end else []
 
     def near(self, strike: Strike, threat: int) -> list[int]:
         """A threat's targets that touch the nodes of a strike, or their neighbours."""

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from analysis.closing import closing_lines
+from analysis.closing import findings
 from analysis.coalition.outages import find_outages, read_requests
 from analysis.coalition.policies import changes
 from analysis.coalition.report import sections
@@ -87,7 +87,7 @@ def test_changes_tell_a_moved_cut_point_from_a_new_rule():
 )
 def test_a_run_with_little_to_show_still_has_a_report(overrides, said):
     run = run_of(coalition(duration=60), overrides)
-    assert said in " ".join(closing_lines(run))
+    assert said in " ".join(findings(run))
     assert "Accuracy over time" in render(run_page(run))
 
 

@@ -96,7 +96,7 @@ def test_a_heat_map_puts_each_mean_in_its_cell(tmp_path):
 def test_runs_with_no_result_are_counted_whatever_is_left(tmp_path, result):
     page = study_page([farm(tmp_path, result, replications=2)])
     lost = len(blocks(page, Table)["Runs with no result"].frame)
-    assert f"Of 12 runs, {lost} " in page.warnings[0]
+    assert f"Of 12 runs, {lost} " in page.opening.warnings[0]
     assert " nan" not in " ".join(page.findings) and "Runs with no result" in render(page)
 
 
@@ -120,7 +120,7 @@ def test_report_compares_folders_and_says_how_they_differ(tmp_path, monkeypatch)
         write_run(tmp_path / name, harvest("early", rain, 1), scenario=f"seed: 1\nweather: {{rain: {rain}}}")
     assert shoal("report", "dry", "wet").status == 0
     assert "With wet, it is 40%, −50 points against dry" in (tmp_path / "comparison.html").read_text()
-    differing = blocks(study_page(["dry", "wet"]), Table)["How the variants differ"].frame
+    differing = blocks(study_page(["dry", "wet"]), Table)["How the folders differ"].frame
     assert differing.to_numpy().tolist() == [["weather.rain", "0", "0.5"]]
     assert shoal("report", "dry", "nowhere").status == 2
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from analysis.opening import Opening
 from analysis.page import Page
 from tests.running import ACCEPTANCE, shoal, summary_of
 
@@ -28,7 +29,7 @@ def contents(folder):
 def test_a_run_says_what_happened_and_where_the_report_is(tmp_path):
     result = shoal("run", REPLAY, "--out", tmp_path / "out", "--set", "network.link.loss=20%")
     assert result.status == 0
-    assert "mean squared error" in result.out
+    assert "Mean squared error" in result.out
     assert f"Report: {tmp_path / 'out/report.html'}" in result.out
     assert summary_of(tmp_path / "out")["format"] == 1
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
@@ -92,7 +93,7 @@ def test_a_report_that_cannot_be_written_is_named_with_its_cure(tmp_path, monkey
             raise OSError(errno.ENOSPC, "No space left on device")
         return write(path, content)
 
-    monkeypatch.setattr("analysis.report._page", lambda folders: Page("Any page"))
+    monkeypatch.setattr("analysis.report._page", lambda folders: Page("Any page", Opening("Done.")))
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     result, again = shoal("run", REPLAY, "--out", tmp_path, "--set", "duration=9"), shoal("report", tmp_path)
     for each in (result, again):
@@ -104,7 +105,7 @@ def test_a_report_that_cannot_be_written_is_named_with_its_cure(tmp_path, monkey
 def test_no_report_is_made_of_results_that_change_while_they_are_read(tmp_path, monkeypatch):
     def rerun(folders):
         sim.run(REPLAY, {"duration": 8}, out=tmp_path / "out", report=False)
-        return Page("Of both runs")
+        return Page("Of both runs", Opening("Done."))
 
     sim.run(REPLAY, {"duration": 9}, out=tmp_path / "out", report=False)
     monkeypatch.setattr("analysis.report._page", rerun)

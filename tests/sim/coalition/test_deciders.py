@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from analysis import Run
-from analysis.closing import closing_lines
+from analysis.closing import findings
 from analysis.page.render import render
 from analysis.run_page import run_page
 from models.policy import Policy
@@ -68,7 +68,7 @@ def test_one_that_comes_back_asks_at_once():
 def test_the_report_says_who_was_stale_and_keeps_a_name_as_text():
     scenario = with_ship(CUT | {"around": "<b>ship"}, name="<b>ship")
     run = Run(files_of(scenario))
-    [line] = [line for line in closing_lines(run) if line.startswith("“<b>ship”")]
+    [line] = [line for line in findings(run) if line.startswith("“<b>ship”")]
     assert "answered 165 of 200 requests" in line
     assert "it lacked the newest policy" in line
     body = render(run_page(run)).partition("<body>")[2].partition("</main>")[0]
@@ -109,7 +109,7 @@ def test_a_hollow_pass_says_so(metric, faults, caution):
 
 def test_the_harm_of_a_fault_to_a_decider_is_not_judged_by_the_agent_alone():
     run = Run(files_of(with_ship({"kind": "crash", "node": "ship", "at": 120})))
-    assert any(line.startswith("The harm from “crash: ship”") for line in closing_lines(run))
+    assert any(line.startswith("The harm from “crash: ship”") for line in findings(run))
 
 
 def test_an_older_copy_that_arrives_late_is_ignored():

@@ -10,7 +10,7 @@ import pytest
 
 import sim
 from analysis import Run
-from analysis.closing import closing_lines
+from analysis.closing import findings
 from models.policy import Policy, Rule
 from models.policy.conditions import Condition, Feature
 from tests.coalitions import ZONES, coalition, party, requests_of
@@ -83,7 +83,7 @@ def test_the_result_serves_decide_export_and_a_further_run(started, tmp_path, du
     sim.run(started(duration=duration), out=out)
     assert Policy.load(out).version == last
     assert Policy.load(out, 1).rules == EARLIER.rules
-    assert "started from an earlier policy" in " ".join(closing_lines(Run.load(out)))
+    assert "started from an earlier policy" in " ".join(findings(Run.load(out)))
     assert shoal("report", out).status == 0
     assert "which the run started from" in (out / "report.html").read_text()
     decided = [line.split(",")[5] for line in shoal("decide", out, ZONES).out.splitlines()[1:]]
@@ -123,7 +123,7 @@ def test_a_policy_that_only_partly_fits_is_warned_of(started):
 def test_a_poor_starting_policy_is_judged_by_the_votes_after_an_outage(started):
     rules = (replace(EARLIER.rules[0], conditions=(Condition("temperature", ">", 19.0),)), *EARLIER.rules[1:])
     scenario = started({"kind": "blackout", "until": 300}, earlier=replace(EARLIER, rules=rules), duration=400)
-    lines = " ".join(closing_lines(sim.run(scenario, {"coalition.policy.retrain.batch": 9999})))
+    lines = " ".join(findings(sim.run(scenario, {"coalition.policy.retrain.batch": 9999})))
     assert "could not be trusted: accuracy was" in lines
     assert "% after" in lines
 

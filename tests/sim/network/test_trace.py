@@ -93,7 +93,7 @@ def test_a_trace_of_nothing_is_refused(trace, message):
 def test_the_command_names_the_trace_and_the_report_shows_it(tmp_path):
     few = ["--set", "duration=3", "--set", "data.stations=6", "--set", "record.trace=true"]
     said, run = shoal("run", "gulf-temperature", *few, "--out", tmp_path), Run.load(tmp_path)
-    assert f"packets.parquet, has {run.values['network.sent']} packets from 0 s up to 3 s" in said.out
+    assert f"{run.values['network.sent']} packets (from 0 s up to 3 s, in packets.parquet)" in said.out
     assert "By kind and fate" in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert plan(tmp_path / "scenario.yaml").traced.nodes.all()
     assert sim.run(small(record={"trace": {"at": 0.7, "until": 0.8}})).table("packets", "fate").empty

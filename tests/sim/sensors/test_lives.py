@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 import sim
-from analysis import closing_lines, recovery_times
+from analysis import recovery_times
+from analysis.closing import findings
 from analysis.study.report import study_page
 from models.kernel import load_models
 from tests.coalitions import fleet_coalition
@@ -93,7 +94,7 @@ def test_a_divergence_at_the_last_measurement_counts_too():
     wild = {"sensors.learner": Rogue(wild={2: 40}, value="inf"), "sensors.on_divergence": "crash"}
     run = sim.run(small(), wild)
     assert (run.values["sensors.diverged"], run.values["sensors.running"]) == (1, 5)
-    assert "1 diverged" in closing_lines(run)[0]
+    assert "1 diverged" in findings(run)[0]
 
 
 @pytest.mark.parametrize("kind", ["two_sided", "gossip", "central"])
@@ -124,10 +125,10 @@ def test_a_study_never_calls_best_a_setting_whose_sensors_diverged(tmp_path):
     variants = {"sound": {"sensors.learner": rogue}, "wild": {"sensors.learner": rogue | {"wild": {worst: 30}}}}
     scenario = small(sensors={"on_divergence": "crash"}, sweep={"replications": 1, "variants": variants})
     sound, wild = sim.run_study(scenario, out=tmp_path, report=False).runs["sensors.test_mse"]
-    findings = study_page([tmp_path]).findings
+    found = study_page([tmp_path]).findings
     assert wild < sound
-    assert findings[0].startswith("Sensors diverged in 1 run, with wild.")
-    assert ["with sound" in finding for finding in findings if finding.startswith("The best")] == [True]
+    assert found[0].startswith("Sensors diverged in 1 run, with wild.")
+    assert ["with sound" in finding for finding in found if finding.startswith("The best")] == [True]
 
 
 def test_a_coalition_says_when_a_gateway_has_diverged():
@@ -135,7 +136,7 @@ def test_a_coalition_says_when_a_gateway_has_diverged():
     run = sim.run(
         scenario, {"coalition.parties.buoys.fleet.on_divergence": "crash", "coalition.policy.retrain.batch": 999}
     )
-    assert "diverged, and it cast no vote after" in closing_lines(run)[1]
+    assert "diverged, and it cast no vote after" in findings(run)[1]
 
 
 def test_a_users_learner_completes_the_same_exchanges_as_a_built_in_one():

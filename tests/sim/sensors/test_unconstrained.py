@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sim
-from analysis import closing_lines
+from analysis.closing import findings
 from tests.running import plan, record, small
 
 VIOLATIONS = {"sensors.violation_max", "sensors.violation_recent"}
@@ -73,7 +73,7 @@ def test_divergence_is_still_caught_in_its_round():
 
 def test_the_report_and_the_saved_scenario_have_no_constraints(tmp_path):
     run = sim.run(small(sensors={"learner": FreeMeans()}), out=tmp_path / "run")
-    assert "constraint" not in " ".join(closing_lines(run))
+    assert "constraint" not in " ".join(findings(run))
     assert "so there is no violation" not in (tmp_path / "run/report.html").read_text(encoding="utf-8")
     assert not VIOLATIONS & set(plan(tmp_path / "run/scenario.yaml").metrics)
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import sim
+from analysis import words
 from analysis.page import render
 from analysis.report import page_of
 from sim.settings.document import read_document, to_yaml
@@ -48,9 +49,8 @@ def test_it_finds_the_cut_shrinks_it_and_reports_it(tmp_path, started):
     stored = json.loads((out / "break.json").read_text())
     assert (result.status, stored["broken"], stored["runs"]) == (1, True, len(started))
     assert sorted(fault["between"] for fault in stored["faults"]) == [["1", "5"], ["2", "6"]]
-    assert "The faults cut 4 nodes off" in result.out
-    assert "the counterexample failed 2 of 2 times" in result.out
-    assert "the unharmed scenario failed 0 of 2 times" in result.out
+    assert f"Nodes cut off: 4 ({words.listed(stored['cut_off_nodes'])})" in result.out
+    assert "Fails on other seeds: 2 of 2 (unharmed, 0 of 2)" in result.out
     assert_locally_minimal(out / "counterexample.yaml")
     assert name not in (out / "report.html").read_text(encoding="utf-8")
     sections = {section.title: section.blocks for section in page_of([out]).sections}
@@ -62,7 +62,7 @@ def test_it_finds_the_cut_shrinks_it_and_reports_it(tmp_path, started):
 def test_finding_nothing_is_called_no_proof_and_says_what_came_nearest(tmp_path, started):
     result = command(tmp_path, relayed({"kind": "crash", "except": 0}), "--runs", 12)
     assert (result.status, len(started)) == (0, 11)
-    assert all(words in result.out for words in ("no proof", "of 7 nodes struck", ": 84 samples at the end"))
+    assert all(text in result.out for text in ("no proof", "of 7 nodes.", "nearest, 84 samples at the end; unharmed"))
     assert not (tmp_path / "out/counterexample.yaml").exists()
 
 

@@ -58,7 +58,8 @@ def test_a_score_says_that_the_sink_hears_nobody():
     wanted = [{"metric": "sensors.site_mse", "at_most": 0.9}]
     page = run_page(sim.run(small(sensors={"learner": "central"}, network={"link": {"loss": 1}}, require=wanted)))
     assert "no samples reach the sink from 5 sites" in page.findings[0]
-    assert (page.headlines[0].value, page.headlines[0].tone) == ("1 of 1", "bad")
+    assert "but a pass hides a failure" in page.opening.verdict and page.opening.tone == "bad"
+    assert "no samples reach the sink from 5 sites" in page.opening.shown_warnings[0]
 
 
 def test_a_policy_that_never_recovered_has_no_time_to_pass_with():

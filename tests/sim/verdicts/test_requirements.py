@@ -170,13 +170,10 @@ def test_the_command_gives_a_line_for_each_requirement_and_names_stay_text_in_th
 def test_run_reports_the_verdicts_and_keeps_its_status(tmp_path):
     scenario = small(require=[RUNNING | {"from": 0}], faults=[DIP])
     result = shoal("run", saved(tmp_path / "s.yaml", scenario), "--out", tmp_path / "out", "--no-report")
-    assert (result.status, result.out[:20]) == (0, "FAIL sensors.running")
+    assert (result.status, result.out.splitlines()[1][:20]) == (0, "FAIL sensors.running")
     page = run_page(sim.run(scenario))
-    assert (page.headlines[0].value, page.headlines[0].tone, page.sections[0].title) == (
-        "0 of 1",
-        "bad",
-        "Requirements",
-    )
+    assert "but the requirement failed" in page.opening.verdict
+    assert (page.opening.tone, page.chart.title) == ("bad", page.opening.checks[0].requirement)
 
 
 def test_python_can_assert_it():

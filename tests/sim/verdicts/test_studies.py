@@ -8,13 +8,20 @@ from scipy.stats import binomtest
 import sim
 from analysis.report import page_of
 from analysis.statistics import share_interval, trials_to_prove
-from analysis.study.margins import answers_in
+from analysis.study.design import design_of
+from analysis.study.margins import answers
+from analysis.study.measures import Measures
+from analysis.study.outline import Outline
 from sim.settings.document import to_yaml
 from tests.running import shoal, small
 
 # Three sensors have 20 rounds. 10 + 40 updates need the crash to come after the update at 9.5 s.
 CRASH = {"kind": "crash", "node": "1", "at": 20}
 UPDATES = {"metric": "sensors.updates", "at_least": 50}
+
+
+def answers_in(folder):
+    return answers(Outline(Measures(design_of([folder]))))
 
 
 def study(require=UPDATES, **sweep):
@@ -54,8 +61,8 @@ def test_a_share_passes_only_once_it_is_proved():
 def test_the_command_and_the_report_open_with_the_answer(tmp_path):
     (tmp_path / "s.yaml").write_text(to_yaml(study(replications=2)), encoding="utf-8")
     result = shoal("run", tmp_path / "s.yaml", "--out", tmp_path / "out", "--workers", 0, "--no-report")
-    assert result.out.startswith("PASS sensors.updates at least 50 samples: 2 of 2 runs passed")
-    assert page_of([tmp_path / "out"]).findings[0] == result.out.splitlines()[0]
+    assert result.out.splitlines()[1].startswith("PASS sensors.updates at least 50 samples: 2 of 2 runs passed")
+    assert page_of([tmp_path / "out"]).opening.lines() == result.out.splitlines()[:-1]
 
 
 def test_a_run_with_no_result_fails():

@@ -4,7 +4,7 @@ from analysis import words
 from analysis.results import Run
 
 
-def closing_lines(run: Run) -> list[str]:
+def findings(run: Run) -> list[str]:
     """How many packets it has, and of what time."""
     trace = run.about["trace"]
     start, end = (words.time(trace[key], run.about["duration"]) for key in ("start", "end"))

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from analysis import words
 from analysis.results import Run
 
-_FEW_ROWS = 30
+FEW_ROWS = 30
+FALSE_GAP = "The constraints are broken, so the gap does not say how near the models are to the optimum."
 
 
-def closing_lines(run: Run, prefix: str = "sensors") -> list[str]:
+def findings(run: Run, prefix: str = "sensors") -> list[str]:
     """The score of the fleet whose metrics go under `prefix`, and whether its constraints hold."""
     fleet, constraints = run.about[prefix], _constraints(run, prefix)
     if fleet.get("diverged") or run.values[f"{prefix}.running"] < fleet["count"]:
@@ -17,17 +18,19 @@ def closing_lines(run: Run, prefix: str = "sensors") -> list[str]:
         constraints = constraints.replace("The constraints", f"Among the sensors that {left}, the constraints")
     if "default_tolerance" in fleet and not math.isnan(run.values[f"{prefix}.violation_max"]):
         constraints += f" {default_tolerance([fleet['default_tolerance']])}"
-    return [line for line in (_score(run, prefix), _unserved(run, prefix), constraints, _gap(run, prefix)) if line]
+    lines = (_score(run, prefix), _roles(run, prefix), _unserved(run, prefix), constraints, _gap(run, prefix))
+    return [line for line in lines if line]
 
 
 def score_of(run: Run, prefix: str) -> str:
-    """The metric that a fleet is judged by: that of all sites, which older results do not have."""
-    return str(run.about[prefix].get("site_score", run.about[prefix]["score"]))
+    """The metric that a fleet is judged by: that of all sites, which older results do not have, or the honest ones."""
+    score = str(run.about[prefix].get("site_score", run.about[prefix]["score"]))
+    return honest if (honest := f"{prefix}.honest.{score.rpartition('.')[2]}") in run.metrics else score
 
 
 def worst_site(run: Run, prefix: str) -> str:
     """The metric of the worst site's score."""
-    return f"{prefix}.worst_{score_of(run, prefix).rpartition('.')[2]}"
+    return ".worst_".join(score_of(run, prefix).rsplit(".", 1))
 
 
 def final(run: Run, name: str, signed: bool = False) -> str:
@@ -42,10 +45,10 @@ def trivial(run: Run, prefix: str) -> tuple[str, float]:
     return ("the commonest label" if fleet["classifies"] else "the overall mean"), math.nan if score is None else score
 
 
-def beats_trivial(run: Run, prefix: str) -> bool:
-    """Whether the final score is better than that guess's."""
-    score, guess = run.values[score_of(run, prefix)], trivial(run, prefix)[1]
-    return not math.isclose(score, guess) and (score > guess if run.about[prefix]["classifies"] else score < guess)
+def beats(run: Run, name: str, guess: float) -> bool:
+    """Whether a final score is better than a guess's."""
+    score = run.values[name]
+    return not math.isclose(score, guess) and (score > guess if run.metrics[name].better == "higher" else score < guess)
 
 
 def _score(run: Run, prefix: str) -> str:
@@ -57,7 +60,7 @@ def _score(run: Run, prefix: str) -> str:
         why += f" ({len(fleet['diverged']):,} had diverged)" if "diverged" in fleet else ""
         return f"After {duration}, {why}, so there is no final score."
     guess, baseline = trivial(run, prefix)
-    failed = not (beats_trivial(run, prefix) or math.isnan(baseline))
+    failed = not (beats(run, score, baseline) or math.isnan(baseline))
     opening = f"In {duration}, {sensors} {'tried' if failed else 'learned'} to predict {learned}"
     if running < fleet["count"]:
         opening += f"; {running:,} {'was' if running == 1 else 'were'} running at the end"
@@ -66,6 +69,7 @@ def _score(run: Run, prefix: str) -> str:
     if diverged := fleet.get("diverged"):
         opening += f", and {len(diverged):,} diverged"
     name = "accuracy" if fleet["classifies"] else "mean squared error"
+    name = f"honest sensors' {name}" if "roles" in fleet else name
     rows = "on held-out rows" if fleet["held_out"] else "on the training rows (fit, not held-out error)"
     if fleet.get("shared"):
         rows = f"on {words.count(fleet['test_rows'], 'held-out row')} shared by all"
@@ -75,9 +79,26 @@ def _score(run: Run, prefix: str) -> str:
     line = f"{opening}. The {name} is {final(run, score)} {rows}{'' if math.isnan(baseline) else comparison}."
     if fleet.get("sites", 1) > 1:
         line += f" At the worst site it is {final(run, worst_site(run, prefix))}."
-    if fleet.get("test_rows", _FEW_ROWS) < _FEW_ROWS:
+    if fleet.get("test_rows", FEW_ROWS) < FEW_ROWS:
         line += f" That rests on {words.count(fleet['test_rows'], 'row')}, too few to judge by."
     return line
+
+
+def role_scores(run: Run, prefix: str) -> dict[str, str]:
+    """The metric of each role's score."""
+    score = score_of(run, prefix).rpartition(".")[2]
+    return {role: f"{prefix}.roles.{role}.{score}" for role in run.about[prefix].get("roles", {})}
+
+
+def _roles(run: Run, prefix: str) -> str:
+    sentences = []
+    for name, score in role_scores(run, prefix).items():
+        role = run.about[prefix]["roles"][name]
+        kind = "honest" if role["honest"] else "not honest"
+        sentences.append(
+            f"The role “{name}” ({kind}) has {words.listed(role['sensors'])}, and scores {final(run, score)}."
+        )
+    return " ".join(sentences)
 
 
 def _unserved(run: Run, prefix: str) -> str:
@@ -116,6 +137,11 @@ def has_constraints(run: Run, prefix: str) -> bool:
     return f"{prefix}.violation_max" in run.metrics
 
 
+def breaks_constraints(run: Run, prefix: str) -> bool:
+    """Whether either violation ends above 0."""
+    return any(run.values.get(f"{prefix}.violation_{span}", 0) > 0 for span in ("max", "recent"))
+
+
 def _constraints(run: Run, prefix: str) -> str:
     if not has_constraints(run, prefix):
         return ""
@@ -142,4 +168,6 @@ def _gap(run: Run, prefix: str) -> str:
         f"The objective is {final(run, f'{prefix}.objective')} against an optimum of "
         f"{final(run, f'{prefix}.optimum')}, a gap of {final(run, f'{prefix}.optimality_gap', True)}."
     )
-    return f"{line} Only models that break constraints can undercut the optimum." if gap < 0 else line
+    if gap < 0:
+        return f"{line} Only models that break constraints can undercut the optimum."
+    return f"{line} {FALSE_GAP}" if breaks_constraints(run, prefix) else line

@@ -8,7 +8,7 @@ from analysis.coalition.outages import ENOUGH, Outage, clearly_beats_guessing, c
 from analysis.results import Run
 
 
-def closing_lines(run: Run) -> list[str]:
+def findings(run: Run) -> list[str]:
     """Its accuracy, how it fared offline, and what it learned."""
     return [
         line for line in (_accuracy(run), _diverged(run), _offline(run), *decider_lines(run), _policies(run)) if line
@@ -24,7 +24,7 @@ def _accuracy(run: Run) -> str:
     about, requests, answered = run.about["coalition"], value(run, "requests"), value(run, "answered")
     line = (
         f"A coalition of {words.count(len(about['parties']), 'party', 'parties')} decided {about['decides']} for "
-        f"{words.count(requests, 'request')}, {words.share(value(run, 'accuracy'))} of them correctly"
+        f"{words.count(requests, 'request')}, {_correctly(value(run, 'accuracy'), requests)}"
     )
     line += f"; {requests - answered:,} had no answer." if answered < requests else "."
     line += _guessing(run)
@@ -33,6 +33,13 @@ def _accuracy(run: Run) -> str:
     line += f" The parties' vote was right {words.share(value(run, 'vote_accuracy'))} of the time that there was one"
     alone = f", so only asking them would have scored {words.share(value(run, 'ask_only_accuracy'))}."
     return line + (alone if value(run, "offline_requests") else ".")
+
+
+def _correctly(accuracy: float, requests: float) -> str:
+    """A count, where the requests are too few for a share to mean much."""
+    return (
+        f"{words.share(accuracy) if requests >= ENOUGH else round(requests and accuracy * requests)} of them correctly"
+    )
 
 
 def _guessing(run: Run) -> str:
@@ -67,7 +74,7 @@ def _offline(run: Run) -> str:
     others = [outage for outage in outages if outage is not longest and outage is not worst]
     if doubted := sum(outage.verdict() == "no" for outage in others):
         line += f" In {doubted} of the others it could not be trusted."
-    if len(outages) > 1:
+    if len(outages) > 1 and value(run, "offline_requests") >= ENOUGH:
         line += f" Over all offline requests, {words.share(value(run, 'offline_accuracy'))} were answered correctly."
     return line
 
@@ -76,11 +83,15 @@ def _outage(outage: Outage, which: str, duration: float) -> str:
     line = f"In {which} from {words.time(outage.start, duration)} to {words.time(outage.end, duration)}, "
     if not outage.version:
         return f"{line}none of {words.count(len(outage.requests), 'request')} was answered: {outage.doubts()[0]}."
-    line += (
-        f"the policy answered {'all' if outage.answered == 1 else f'{words.share(outage.answered)} of'} "
-        f"{words.count(len(outage.requests), 'request')}, {words.share(outage.accuracy)} correctly, against "
-        f"{words.share(outage.guess)} from always giving the commonest label."
-    )
+    asked = words.count(len(outage.requests), "request")
+    if len(outage.requests) < ENOUGH:
+        line += f"the policy answered {outage.requests['correct'].sum()} of {asked} correctly."
+    else:
+        line += (
+            f"the policy answered {'all' if outage.answered == 1 else f'{words.share(outage.answered)} of'} {asked}, "
+            f"{words.share(outage.accuracy)} correctly, against {words.share(outage.guess)} from always giving the "
+            "commonest label."
+        )
     if doubts := outage.doubts():
         return f"{line} It could not be trusted: {'; '.join(doubts)}."
     return f"{line} It could be trusted." if outage.verdict() == "yes" else f"{line} That is too few to judge by."

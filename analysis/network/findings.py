@@ -9,11 +9,11 @@ from analysis.faults import telling_recoveries
 from analysis.results import Run
 
 _CAUSE = "network.lost_by_cause."
-_AT_ONCE = 1e-7  # seconds; an ideal link takes a tick for each hop
-_YEAR = 365.25 * 86_400
+AT_ONCE = 1e-7  # seconds; an ideal link takes a tick for each hop
+BACKLOG = 0.05  # the share of packets still in flight that is worth a word
 
 
-def closing_lines(run: Run) -> list[str]:
+def findings(run: Run) -> list[str]:
     """How much was sent, how much was lost and why, and whether the learners recovered."""
     return [*_plain_traffic(run), *_packets(run), *_batteries(run), *_recovery(run)]
 
@@ -24,18 +24,13 @@ def by_life(run: Run) -> pd.DataFrame:
     return nodes.dropna(subset="capacity").sort_values("life", kind="stable")
 
 
-def life_span(seconds: float) -> str:
-    """A battery's life, which may be far longer than the run."""
-    return f"{words.number(seconds / _YEAR)} years" if seconds >= 2 * _YEAR else words.time(seconds)
-
-
 def _plain_traffic(run: Run) -> list[str]:
     if (offered := run.values.get("traffic.offered")) is None:
         return []
     delay, missed, delivery = (run.values[f"traffic.{name}"] for name in ("delay_mean", "missed", "delivery"))
-    wait = words.quantity(1000 * delay, "ms") if delay < 1 else words.quantity(delay, "s")
+    wait = words.quantity(delay, "s")
     text = f"Of {words.count(offered, 'message')} of plain traffic, {words.share(delivery)} arrived"
-    text = f"{text}, after {wait} on average." if delay > _AT_ONCE else f"{text}."
+    text = f"{text}, after {wait} on average." if delay > AT_ONCE else f"{text}."
     never = f" Another {missed:,.0f} fell due at a node that was down or had no neighbour." if missed else ""
     return [(text if offered else "No message of plain traffic was sent.") + never]
 
@@ -49,7 +44,7 @@ def _batteries(run: Run) -> list[str]:
     first = nodes.iloc[0]
     if math.isnan(run.values["battery.first_death"]):
         draw = "At its mean draw with no more harvest" if first["harvested"] else "At its mean draw"
-        return [f"No battery ran out. {draw}, that of “{first['name']}” would be first, at {life_span(life)}."]
+        return [f"No battery ran out. {draw}, that of “{first['name']}” would be first, at {words.time(life)}."]
     died = run.table("empty_batteries", "node")["node"].nunique()
     held, when = words.count(len(nodes), "battery", "batteries"), words.time(life, run.about["duration"])
     return [f"{died:,} of {held} ran out. The first was that of “{first['name']}”, at {when}."]
@@ -61,7 +56,9 @@ def _packets(run: Run) -> list[str]:
         return ["No packet was sent."]
     traffic = f"{words.count(sent, 'packet')} ({words.quantity(run.values['network.bytes'], 'bytes')})"
     waiting = run.values["network.in_flight"] / sent
-    left = [f"{words.share(waiting)} of them were still queued or on their way at the end."] if waiting >= 0.05 else []
+    left = (
+        [f"{words.share(waiting)} of them were still queued or on their way at the end."] if waiting >= BACKLOG else []
+    )
     if not lost:
         return [f"The nodes sent {traffic}, and none was lost.", *left]
     causes = [f"{run.metrics[name].label.lower()} {words.share(run.values[name] / sent)}" for name in loss_causes(run)]

@@ -6,7 +6,7 @@ from analysis import words
 from analysis.results import Run
 
 
-def closing_lines(run: Run) -> list[str]:
+def findings(run: Run) -> list[str]:
     """Each label with its value."""
     figures = []
     for name in run.about["custom_metrics"]:

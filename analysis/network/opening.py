@@ -1,0 +1,63 @@
+"""The network's share of the opening: plain traffic, packets, batteries, and the harm of faults."""
+
+import math
+
+from analysis import words
+from analysis.faults import telling_recoveries
+from analysis.network.findings import AT_ONCE, BACKLOG, by_life, loss_causes
+from analysis.opening import Headline
+from analysis.parts import Account
+from analysis.results import Run
+
+
+def account(run: Run) -> Account:
+    """It leads only where nothing learns."""
+    own = _plain_traffic(run) if "traffic.offered" in run.values else Account()
+    sent, lost = run.values["network.sent"], run.values["network.lost"]
+    own.lead = own.lead or f"the nodes sent {words.count(sent, 'packet')}"
+    if sent:
+        causes = [f"chiefly {run.metrics[name].label.lower()}" for name in loss_causes(run)[:1]]
+        beside = "; ".join([f"of {sent:,}, {words.quantity(run.values['network.bytes'], 'bytes')} in all", *causes])
+        own.headlines.append(Headline("Packets lost", words.share(lost / sent), beside, minor=lost < sent / 2))
+        if lost and not run.values["network.delivered"] and not own.failed:
+            own.failures.append("no packet arrived")
+        if (waiting := run.values["network.in_flight"] / sent) >= BACKLOG:
+            own.warnings.append(f"{words.share(waiting)} of the packets were still on their way at the end.")
+    _batteries(run, own)
+    found = telling_recoveries(run)
+    if lasting := len(found[found["outcome"] == "not_recovered"].drop_duplicates(["label", "start"])):
+        own.failures.append(f"the harm of {words.count(lasting, 'fault')} lasted")
+    elif len(recovered := found[found["outcome"] == "recovered"]) and recovered["at_most"].any():
+        slowest = recovered.iloc[recovered["at_most"].argmax()]
+        took = words.time(slowest["at_most"], run.about["duration"])
+        own.headlines.append(Headline("Slowest recovery", took, f"at most, from “{slowest['label']}”"))
+    return own
+
+
+def _plain_traffic(run: Run) -> Account:
+    offered, missed, delivery, delay = (
+        run.values[f"traffic.{name}"] for name in ("offered", "missed", "delivery", "delay_mean")
+    )
+    if not offered:
+        return Account("no message was sent", failed=True)
+    own = Account(f"{words.share(delivery)} of {words.count(offered, 'message')} arrived", failed=not delivery > 0)
+    own.failures += [f"{words.count(missed, 'message')} could not be sent"] * bool(missed)
+    served = run.values["traffic.served"]
+    own.headlines.append(Headline("Messages served", words.share(served), f"of {offered + missed:,.0f} that fell due"))
+    if delay > AT_ONCE:
+        own.headlines.append(Headline("Mean delay", words.quantity(delay, "s"), "of those that arrived"))
+    return own
+
+
+def _batteries(run: Run, own: Account) -> None:
+    if math.isnan(life := run.values.get("battery.shortest_life", math.nan)):
+        return
+    nodes, died = by_life(run), not math.isnan(run.values["battery.first_death"])
+    name, label = f"“{nodes['name'].iloc[0]}”", "Shortest battery life"
+    if died:
+        empty = run.table("empty_batteries", "node")["node"].nunique()
+        own.failures.append(f"{empty:,} of {words.count(len(nodes), 'battery', 'batteries')} ran out")
+        beside = f"{name} ran out in a run of {words.time(run.about['duration'])}"
+        own.headlines.append(Headline(label, words.time(life), beside, "bad"))
+    else:
+        own.headlines.append(Headline(label, words.time(life), f"foreseen for {name}, at its mean draw"))
