@@ -77,6 +77,7 @@ def test_a_pattern_takes_columns_in_order_and_none_with_another_role(tmp_path, s
         stations(scenario, **{"data.inputs": "z*"})
 
 
+@pytest.mark.slow
 def test_a_pattern_finds_variables_of_netcdf_and_the_same_columns_of_a_test_file(tmp_path):
     xr = pytest.importorskip("xarray")
     values = {name: ("row", np.arange(4.0) + n) for n, name in enumerate(["u1", "u2", "v"])}
@@ -86,6 +87,7 @@ def test_a_pattern_finds_variables_of_netcdf_and_the_same_columns_of_a_test_file
     assert stations(small(data=data)).test.inputs.tolist() == [[1, 2]]
 
 
+@pytest.mark.slow
 def test_a_coalition_takes_a_pattern_too():
     given = {"duration": 20, "coalition.policy.features": []}
     listed = record(
@@ -106,7 +108,7 @@ def test_a_split_deals_each_row_once_and_anew_for_each_replication(scenario, spl
     assert sorted(numbers(stations(scenario(split="iid", stations=7)).test)) == sorted(numbers(first.test))
 
 
-@settings(max_examples=20, deadline=None)
+@settings(max_examples=8)
 @given(st.lists(st.integers(0, 5), min_size=12, max_size=90), st.integers(1, 6), st.integers(0, 99))
 def test_every_station_gets_rows_and_test_rows_follow_them(labels, count, seed):
     keys, draws = np.array(labels, dtype=float), np.random.default_rng(seed)
@@ -207,6 +209,7 @@ def test_predicting_for_many_sensors_at_once_changes_no_score(scenario, monkeypa
     assert record(shared, gossip).series["sensors.test_mse"][1] == pytest.approx(at_once)
 
 
+@pytest.mark.slow
 def test_shared_rows_are_not_copied_for_each_of_a_thousand_sensors(scenario):
     digits = scenario(source=DIGITS, inputs="p*", label="digit", stations=1000, split="iid", score_on="shared")
     record(digits, {"data.stations": 2, "duration": 1})

@@ -43,6 +43,7 @@ def test_a_trace_changes_no_result_and_counts_as_the_ledger_does(learner, medium
     assert_counts_are_the_ledgers(traced)
 
 
+@pytest.mark.slow
 def test_a_coalitions_messages_have_their_topics():
     made = record("offline-fallback", ALL | {"duration": 60, "require": [], "faults": []})
     assert_counts_are_the_ledgers(made)
@@ -90,6 +91,7 @@ def test_a_trace_of_nothing_is_refused(trace, message):
         plan(small(record={"trace": trace}))
 
 
+@pytest.mark.slow
 def test_the_command_names_the_trace_and_the_report_shows_it(tmp_path):
     few = ["--set", "duration=3", "--set", "data.stations=6", "--set", "record.trace=true"]
     said, run = shoal("run", "gulf-temperature", *few, "--out", tmp_path), Run.load(tmp_path)

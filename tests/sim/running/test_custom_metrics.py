@@ -153,6 +153,7 @@ def test_mistakes_in_a_metric_are_found_before_the_run():
             plan(scenario)
 
 
+@pytest.mark.slow
 def test_the_manuals_metrics_reach_verdicts_reports_and_studies(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for _, file, text in blocks(ROOT / "docs/extending.md"):

@@ -149,6 +149,7 @@ def test_a_result_keeps_its_objects_and_runs_again_in_place(tmp_path):
     assert len(list(tmp_path.glob("run/inputs/*"))) == 2
 
 
+@pytest.mark.slow
 def test_a_study_keeps_one_copy_and_notices_a_change(tmp_path):
     def study(rows):
         sweep = {"vary": {"network.topology": [nx.path_graph("abc"), nx.complete_graph("abc")]}}
@@ -169,6 +170,7 @@ def test_a_study_keeps_one_copy_and_notices_a_change(tmp_path):
         assert sim.run(run / "scenario.yaml").summary == Run.load(run).summary
 
 
+@pytest.mark.slow
 def test_a_counterexample_keeps_its_objects(tmp_path):
     asked = {"require": [{"metric": "network.lost", "at_most": 0}], "threats": [{"kind": "blackout"}]}
     assert sim.find_break(scenario(**asked), runs=12, out=tmp_path, report=False)
@@ -177,6 +179,7 @@ def test_a_counterexample_keeps_its_objects(tmp_path):
     assert sim.test(tmp_path / "unharmed/scenario.yaml")
 
 
+@pytest.mark.slow
 def test_the_figures_of_a_run_and_a_study_hold_their_numbers(tmp_path):
     run = sim.run(scenario())
     assert list(run.figure().data[0].y) == run.series["sensors.site_mse"].tolist()

@@ -71,6 +71,7 @@ def test_divergence_is_still_caught_in_its_round():
     assert died(FreeMeans(growth=3)) == died(Means(growth=3))
 
 
+@pytest.mark.slow
 def test_the_report_and_the_saved_scenario_have_no_constraints(tmp_path):
     run = sim.run(small(sensors={"learner": FreeMeans()}), out=tmp_path / "run")
     assert "constraint" not in " ".join(findings(run))
@@ -78,6 +79,7 @@ def test_the_report_and_the_saved_scenario_have_no_constraints(tmp_path):
     assert not VIOLATIONS & set(plan(tmp_path / "run/scenario.yaml").metrics)
 
 
+@pytest.mark.slow
 def test_a_study_compares_learners_with_and_without_constraints(tmp_path):
     variants = {"free": {"sensors.learner": FreeMeans()}, "bound": {"sensors.learner": Means()}}
     study = sim.run_study(small(sweep={"variants": variants, "replications": 2}), out=tmp_path / "study")
