@@ -30,7 +30,7 @@ def _read_test(value: object) -> Path | float:
         return find_file(value)
     if not 0 < value < 1:
         raise ValueError(f"{value} is not a share to hold out. Write one between 0 and 1, such as 0.2, or a file.")
-    return value
+    return float(value)
 
 
 def _write_test(value: Path | float, info: SerializationInfo) -> str | float:
