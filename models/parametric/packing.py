@@ -45,6 +45,12 @@ class Packing:
             records["values"] = vectors
         return records
 
+    def reads(self, table: Records) -> bool:
+        """Whether these are such records as it makes. Plain vectors may have any type that compiled code takes."""
+        if self._plain:
+            return table.shape[1:] == (self._size,) and table.dtype != np.float16
+        return bool(table.dtype == self.dtype)
+
     def unpack(self, records: Records) -> Floats:
         """The vectors that records stand for."""
         if self._plain:

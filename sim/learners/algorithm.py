@@ -8,7 +8,7 @@ from pydantic import Field
 from models.kernel import defaults
 from models.kernel.problem import Problem, Rows
 from models.parametric.packing import Packing
-from models.parametric.steps import choose_step
+from models.parametric.steps import choose_step, stiffness
 from sim.learners.gradient import GradientLearner
 from sim.learners.parametric import Linear, Mlp, ParametricModel
 from sim.sensors.learner import Calibration, Talk
@@ -19,7 +19,7 @@ from sim.settings.plugins import blaming_plugins
 from sim.settings.units import Count, Positive
 from sim.settings.warning import warn
 
-_TRIED_ROWS = 7
+_TRIED_ROWS, _STIFFNESS_ROWS = 7, 100
 _NUDGE, _AGREEMENT = 1e-6, 1e-3
 
 
@@ -29,6 +29,7 @@ class Algorithm(GradientLearner):
     has_constraints: ClassVar[bool] = False
     _heeds: ClassVar[tuple[str, ...]] = ("compute_time", "sends")
     _copies: ClassVar[tuple[int, int]] = (3, 0)  # of a vector, for each sensor and for each directed edge
+    _step_share: ClassVar[float] = 1.0  # of the step that plain descent would choose
 
     step: Positive | None = None
     """η. With one, the data are used as they are. By default they are scaled and centred, and η is chosen from them."""
@@ -45,23 +46,22 @@ class Algorithm(GradientLearner):
         if not self._is_parametric:
             return super().with_defaults(calibration)
         rows, problem = calibration.rows, calibration.problem
-        model = self.model._sized(rows.inputs.shape[1], rows.targets.shape[1])
+        chosen = self.model
+        if isinstance(chosen, Mlp) and not (self.step or chosen.output_gain or calibration.classifies):
+            gain = defaults.rounded(min(1.0, defaults.target_scale(rows.targets)))
+            chosen = chosen.model_copy(update={"output_gain": gain})
+        model = chosen._sized(rows.inputs.shape[1], rows.targets.shape[1])
         with blame("model"):
             try:
                 with blaming_plugins():
                     self._check_memory(model, calibration)
                     _try(model, rows)
+                    step = self.step or self._choose_step(model, calibration)
             except RunError as error:
                 raise InputError(str(error)) from error
-        batch, deep = None if self.batch == "all" else self.batch, not isinstance(model, Linear)
-        step = self.step or defaults.rounded(choose_step(rows, calibration.classifies, batch, deep))
         if step * problem.regularization >= 1:
             raise InputError("step × regularization must be below 1, or each update wipes out the model.")
-        chosen: dict[str, Any] = {"step": step}
-        if isinstance(self.model, Mlp) and not (self.step or self.model.output_gain or calibration.classifies):
-            gain = defaults.rounded(min(1.0, defaults.target_scale(rows.targets)))
-            chosen["model"] = self.model.model_copy(update={"output_gain": gain})
-        return self.model_copy(update=chosen)
+        return self.model_copy(update={"step": step, "model": chosen})
 
     @property
     def _is_parametric(self) -> bool:
@@ -78,6 +78,15 @@ class Algorithm(GradientLearner):
         """The size of a packed vector, in numbers of 8 bytes."""
         return self._packing(self.model._sized(inputs, outputs)._size()).dtype.itemsize / 8
 
+    def _choose_step(self, model: ParametricModel, calibration: Calibration) -> float:
+        rows = calibration.rows
+        step = choose_step(rows, calibration.classifies, None if self.batch == "all" else self.batch)
+        if not calibration.classifies:  # a label's loss has bounded slopes, and flattens as it is learned
+            step *= self._step_share
+            if not isinstance(model, Linear):  # its curvature grows with its width, and with the targets to be reached
+                step /= max(1.0, _stiffness(model, rows) / 2, defaults.target_scale(rows.targets))
+        return defaults.rounded(step)
+
     def _check_memory(self, model: ParametricModel, calibration: Calibration) -> None:
         count, edges, size = len(calibration.names), len(calibration.problem.neighbour), model._size()
         if (numbers := size * (self._copies[0] * count + self._copies[1] * edges)) > limits.PARAMETERS:
@@ -86,7 +95,7 @@ class Algorithm(GradientLearner):
                 f"{limits.PARAMETERS:,}. Use a smaller model, or fewer sensors."
             )
         batch = int(np.diff(calibration.rows.first).max()) if self.batch == "all" else self.batch
-        widths = model.inputs + model.outputs + 2 * sum(model.layers.sizes[1:] if hasattr(model, "layers") else ())
+        widths = model.inputs + model.outputs + 2 * sum(model.hidden if isinstance(model, Mlp) else ())
         if (numbers := count * batch * widths) > limits.PARAMETERS:
             message = f"Batches of {batch:,} rows would take {numbers:,} numbers, past the limit of"
             raise InputError(f"{message} {limits.PARAMETERS:,}. Make them smaller.", "batch")
@@ -99,6 +108,17 @@ class NeighbourAlgorithm(Algorithm):
 
     def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
         return Talk(self._vectors * self._numbers(inputs, outputs))
+
+
+def _stiffness(model: ParametricModel, rows: Rows) -> float:
+    random = np.random.default_rng(0)
+    start, inputs = model._start(random)[None], rows.inputs[random.integers(len(rows.inputs), size=_STIFFNESS_ROWS)]
+    return stiffness(
+        start,
+        inputs,
+        lambda vector: model._predict_all(vector, inputs),
+        lambda slopes: model._gradients(start, inputs[None], lambda outputs: slopes),
+    )
 
 
 def _try(model: ParametricModel, rows: Rows) -> None:

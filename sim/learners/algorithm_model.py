@@ -1,6 +1,6 @@
 """The state of an algorithm at all the sensors, and the course of its round."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from models.parametric import mixing
 from sim.learners.algorithm import Algorithm
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.settings.plugins import broken
 
 _NUMBERS_AT_ONCE = 2_000_000
 
@@ -34,9 +35,16 @@ class AlgorithmModel(FleetModel):
         self._has_sent, self._overdue = np.zeros((2, fleet.count), dtype=bool)
         self._cleared: list[np.ndarray[Any, Any]] = [self._steps, self._has_sent, self._overdue]
 
+    def start(self, sensor: int) -> None:
+        if hidden := [name for name in ("step", "send", "mix", "gradients") if not callable(getattr(self, name))]:
+            raise broken(type(self).__init__, f"sets self.{hidden[0]}, which hides the method of that name")
+
     def step(self, sensors: Ints) -> None:
         """Take one gradient step."""
-        mixing.add_rows(self.parameters, sensors, -self.step_sizes(sensors).ravel(), self.gradients(sensors))
+        sizes, gradients = self.step_sizes(sensors), self.gradients(sensors)
+        _require(self.step_sizes, sizes, (len(sensors), 1))
+        _require(self.gradients, gradients, (len(sensors), self.parameters.shape[1]))
+        mixing.add_rows(self.parameters, sensors, -sizes.ravel(), gradients)
 
     def send(self, sensors: Ints) -> None:
         """Share the parameters with the neighbours."""
@@ -46,8 +54,11 @@ class AlgorithmModel(FleetModel):
     def mix(self, sensors: Ints) -> None:
         """Average with those that have come. A silent neighbour's share stays with the sensor itself."""
         receivers, _, edges, rows, table = self.fleet.gather(sensors)
-        if len(rows):
-            mixing.mix(self.parameters, receivers, self.shares[edges], *self._packing.unpack_rows(table, rows))
+        if not len(rows):
+            return
+        if not self._packing.reads(table):
+            raise broken(self.send, "shares rows that the inherited mix() cannot read, so write a mix() too")
+        mixing.mix(self.parameters, receivers, self.shares[edges], *self._packing.unpack_rows(table, rows))
 
     def gradients(self, sensors: Ints) -> Floats:
         """Each one's gradient at its parameters, of a fresh batch's mean loss plus λ/2 times the squared norm."""
@@ -149,3 +160,9 @@ class AlgorithmModel(FleetModel):
             for part in (slice(first, first + each) for first in range(0, len(sensors), each)):
                 values[part] = self._model._predict_all(self._of(sensors[part]), inputs[part])
         return values
+
+
+def _require(method: Callable[..., Any], returned: object, shape: tuple[int, int]) -> None:
+    """Compiled code checks no bounds, so what a subclass gives it must be checked before."""
+    if (found := getattr(returned, "shape", None)) != shape:
+        raise broken(method, f"must give an array of the shape {shape}, and gave {found or type(returned).__name__}")

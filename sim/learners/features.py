@@ -82,6 +82,9 @@ class FeatureModels(FleetModel):
         return np.asarray(np.square(self.weights).sum(axis=(1, 2)))
 
     def state(self, sensor: int) -> Mapping[str, Floats]:
+        return {"weights": self.fleet.sensors[sensor].as_sent(self.weights[sensor])}
+
+    def saved_state(self, sensor: int) -> Mapping[str, Floats]:
         return {"weights": self.weights[sensor]}
 
     def adopt(self, sensor: int, state: Mapping[str, Floats]) -> None:

@@ -21,6 +21,7 @@ from sim.sensors.problem import KernelKind
 from sim.settings.base import Name, wrong
 from sim.settings.kinds import AnyKind
 from sim.settings.units import Count
+from sim.settings.warning import warn
 
 _FOR_BOTH = {"step", "schedule", "model"}
 
@@ -60,6 +61,8 @@ class FedAvg(Averaging, FeatureLearner):
 
     def with_defaults(self, calibration: Calibration) -> Self:
         server = choose_hub(calibration, self.server, "server")
+        if len(calibration.names) < self._quorum:
+            warn(f"The server will never average: {self.mixing} needs at least {self._quorum:,} sensors.")
         return super().with_defaults(calibration).model_copy(update={"server": server})
 
     @property

@@ -6,7 +6,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints
 from models.parametric.mixing import median, trimmed
-from models.parametric.packing import Packing
+from models.parametric.packing import Packing, Records
 from sim.learners.algorithm_model import AlgorithmModel
 from sim.learners.dsgd import Averaging
 from sim.sensors.fleet import Fleet
@@ -78,10 +78,10 @@ class FederatedModels(AlgorithmModel, HubModel):
         if not self._uploads:
             return
         records, self._uploads = np.concatenate([self._uploads[client] for client in sorted(self._uploads)]), {}
-        # A client that has just started would drag the average back to the start.
-        records = records[records["informed"]] if records["informed"].any() else records
-        with np.errstate(over="ignore", invalid="ignore"):
-            average = self._combined(self._upload.unpack(records), records["rows"])
+        # A client that has just started would drag the average back to the start. It counts only if the others are
+        # too few, since with no average it would never catch up.
+        if (average := self._combined(records[records["informed"]])) is None:
+            average = self._combined(records)
         if average is not None:
             self._take(self.hub, self._packing.pack(average[None]))
             packed = self._packing.pack(self.fleet.as_sent([self.hub], average[None]))
@@ -89,10 +89,13 @@ class FederatedModels(AlgorithmModel, HubModel):
                 if client != self.hub:
                     self.fleet.sensors[self.hub].send(client, packed, packed=True)
 
-    def _combined(self, vectors: Floats, rows: Ints) -> Floats | None:
+    @np.errstate(over="ignore", invalid="ignore")
+    def _combined(self, records: Records) -> Floats | None:
+        if len(records) < self.settings._quorum:
+            return None
+        vectors, rows = self._upload.unpack(records), records["rows"]
         if self.settings.mixing == "mean":
-            return np.asarray(rows @ vectors / rows.sum()) if rows.any() else None
+            return np.asarray(rows @ vectors / rows.sum())
         if self.settings.mixing == "median":
-            return median(vectors) if len(vectors) > 2 else None
-        kept = trimmed(vectors, self.settings.trim)
-        return kept.mean(axis=0) if len(kept) else None
+            return median(vectors)
+        return np.asarray(trimmed(vectors, self.settings.trim).mean(axis=0))

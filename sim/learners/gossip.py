@@ -35,6 +35,8 @@ class GossipModels(FeatureModels):
     def __init__(self, fleet: Fleet, learner: Gossip) -> None:
         super().__init__(fleet, learner)
         self._share_every = learner.share_every
+        # It collects before it shares, so another role's rows of another format must be refused from the start.
+        fleet.share([], np.zeros((0, self.weights[0].size + 1)))
 
     def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
         flat, degrees = self.weights.reshape(self.fleet.count, -1), self.fleet.problem.degrees[sensors]

@@ -18,6 +18,7 @@ class GradientTracking(NeighbourAlgorithm):
     kind: ClassVar[str] = "gradient_tracking"
     _copies: ClassVar[tuple[int, int]] = (10, 0)
     _vectors: ClassVar[int] = 2
+    _step_share: ClassVar[float] = 0.25  # it is stable only for shorter steps than DSGD
 
     def create_fleet_model(self, fleet: Fleet) -> FleetModel:
         return TrackingModels(fleet, self)

@@ -4,13 +4,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from models.arrays import Floats, Ints
+from models.arrays import Bools, Floats, Ints
 from models.parametric import mixing
 from models.parametric.packing import Packing
 from sim.learners.algorithm import NeighbourAlgorithm
 from sim.learners.algorithm_model import AlgorithmModel
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel
+from sim.settings.errors import InputError
 
 
 class PushSum(NeighbourAlgorithm):
@@ -36,7 +37,8 @@ class PushSumModels(AlgorithmModel):
         problem = fleet.problem
         self._kept = 1 / np.array([1 + len(sensor.out_neighbours()) for sensor in fleet.sensors])
         hears = [np.isin(list(sensor.neighbours), sensor.in_neighbours()) for sensor in fleet.sensors]
-        self._first_given = np.concatenate(hears) * self._kept[problem.neighbour]
+        _check_ways_back(fleet, heard := np.concatenate(hears))
+        self._first_given = heard * self._kept[problem.neighbour]
         self._weights, self._given = np.ones(fleet.count), self._first_given.copy()
 
     def step_sizes(self, sensors: Ints) -> Floats:
@@ -61,3 +63,21 @@ class PushSumModels(AlgorithmModel):
         super().reset(sensor)
         edges = self.fleet.problem.edges(sensor)
         self._weights[sensor], self._given[edges] = 1.0, self._first_given[edges]
+
+
+def _check_ways_back(fleet: Fleet, heard: Bools) -> None:
+    """Refuse a link by which weight leaves for good. `heard` is whether each edge's owner hears its neighbour."""
+    if heard.all():
+        return
+    from scipy.sparse import coo_array, csgraph
+
+    receivers, senders = fleet.problem.owner[heard], fleet.problem.neighbour[heard]
+    graph = coo_array((np.ones(len(senders)), (senders, receivers)), shape=(fleet.count, fleet.count))
+    parts = csgraph.connected_components(graph.tocsr(), connection="strong")[1]
+    if (leaks := np.flatnonzero(parts[senders] != parts[receivers])).size:
+        sender, receiver = fleet.names[senders[leaks[0]]], fleet.names[receivers[leaks[0]]]
+        raise InputError(
+            f"push_sum needs a way back for every link, and none leads from '{receiver}' to '{sender}', whose weight "
+            "would drain away. Add a link, or use dsgd.",
+            "network.links",
+        )

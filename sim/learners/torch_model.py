@@ -1,6 +1,5 @@
 """A PyTorch module as a model."""
 
-from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
 from importlib.util import find_spec
@@ -53,19 +52,12 @@ class TorchModel(ParametricModel):
             return np.asarray(self._forward(parameters, inputs).numpy())
 
     def gradient(self, parameters: Floats, inputs: Floats, slopes: Floats) -> ArrayLike:
-        return np.asarray(self._gradients(parameters[None], inputs[None], lambda outputs: slopes[None])[0])
-
-    def _gradients(self, parameters: Floats, inputs: Floats, slopes_at: Callable[[Floats], Floats]) -> Floats:
         import torch
 
-        slopes, trained = slopes_at(self._predict_all(parameters, inputs)), self._trained(self._net[0])
-        gradients = np.empty(parameters.shape)
         with torch.enable_grad():
-            for place, own in enumerate(gradients):
-                outputs = self._forward(parameters[place], inputs[place])
-                parts = torch.autograd.grad(outputs, trained, torch.tensor(slopes[place]), materialize_grads=True)
-                np.concatenate([part.numpy().ravel() for part in parts], out=own)
-        return gradients
+            outputs, trained = self._forward(parameters, inputs), self._trained(self._net[0])
+            parts = torch.autograd.grad(outputs, trained, torch.tensor(slopes), materialize_grads=True)
+        return np.concatenate([part.numpy().ravel() for part in parts])
 
     def _caution(self) -> None:
         """Warn of layers that would act otherwise in training."""

@@ -63,6 +63,7 @@ class Coverage:
     def _find_nearest(self, positions: Floats) -> Ints:
         running, nearest = np.flatnonzero(self.fleet.up), np.full(len(self._nodes), NOBODY)
         nearest[running] = running
+        running = running[self.fleet.plan.cast.honest[running]]  # a liar's own model is of no use to others
         places = cartesian(np.vstack([positions, self._vacant_places]), self.wiring.tracks.degrees)
         placed = np.asarray(np.isfinite(places).all(axis=1))
         sources, lacking = running[placed[running]], np.flatnonzero(placed & (nearest == NOBODY))

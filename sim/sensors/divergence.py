@@ -30,7 +30,7 @@ def divergence(plan: FleetPlan, sensors: Sequence[int], now: int) -> Exception:
         cures += [f"a larger {key}.learner.dual_regularization", f"a larger {key}.problem.tolerance"]
     if "consensus_step" in settings:
         cures.append(f"a smaller {key}.learner.consensus_step")
-    if plan.cast.liars and "mixing" in settings:
+    if plan.cast.liars and learner._is_parametric and getattr(learner, "mixing", None) == "mean":
         cures.insert(0, f"{key}.learner.mixing: trimmed_mean, with a `trim` of at least the liars that a sensor hears")
     if "penalty" in settings:
         cures.append(f"a smaller {key}.learner.penalty")

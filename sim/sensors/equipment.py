@@ -1,8 +1,10 @@
 """All that the engine keeps for a fleet's models, behind `Fleet` and `Sensor`."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from models.arrays import Bools, Floats, Ints
 from sim.sensors.live_mail import LiveMail
@@ -21,6 +23,7 @@ class Equipment:
         self.mail = LiveMail(plan, world, world.stepped) if world.stepped else Mail(plan, world)
         self.rows, self.timers = LocalRows(plan, world), Timers(self.mail)
         self.could_lie = np.zeros(len(plan.nodes), dtype=bool)
+        self.row_format: NDArray[Any] | None = None  # that of all rows that are shared, as an array with none
 
     def as_sent(self, sensors: Ints, values: Floats) -> Floats:
         """The numbers that these sensors send for their models, a row each. With no liar, `values` itself."""

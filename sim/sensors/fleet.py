@@ -93,14 +93,16 @@ class Fleet:
             raise ValueError(f"share() needs numbers, and got the type {rows.dtype}")
         if rows.ndim != (1 if rows.dtype.names else 2) or len(rows) != len(senders):
             raise ValueError(f"share() needs a row for each of {len(senders)} sensors, and got the shape {rows.shape}")
-        earlier = self._mail.shelf.table if self._mail.shelf else rows
-        if len(earlier) and (earlier.dtype, earlier.shape[1:]) != (rows.dtype, rows.shape[1:]):
+        if (earlier := self._equipment.row_format) is None:
+            earlier = self._equipment.row_format = rows[:0].copy()
+        if (earlier.dtype, earlier.shape[1:]) != (rows.dtype, rows.shape[1:]):
             complaint = f"share() got rows of {_format(rows)}, and earlier of {_format(earlier)}"
             if len(self._mail.plan.settings.learners) > 1:
                 message = f"The learners of all roles must share rows of one format: {complaint}."
                 raise InputError(message, (*self._mail.plan.key, "roles"))
             raise ValueError(complaint)
-        self._mail.share(senders, rows, only_out)
+        if len(senders):
+            self._mail.share(senders, rows, only_out)
 
     def collect(self, sensors: ArrayLike) -> Packets:
         """For each of these sensors, the last row to arrive from each neighbour since it last collected."""

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from models.arrays import Floats, Ints
 
 Replies = Mapping[int, Mapping[int, Floats]]
+NO_MODEL: Mapping[str, Any] = {"kind": "none"}  # the saved form of sensors that keep no state and predict 0
 
 
 class Samples(NamedTuple):

@@ -50,6 +50,7 @@ class Learner(Kind):
     """Set it to False if the learner ignores the tolerances. Their violation is then measured only on request."""
     _heeds: ClassVar[tuple[str, ...]] = ()  # which of `compute_time` and `sends` a built-in learner acts on
     _is_compiled: ClassVar[bool] = False
+    _is_idle: ClassVar[bool] = False
 
     def create(self, sensor: "Sensor") -> Model:
         """A fresh model for one sensor, as it starts: for the first time, or after a crash that lost its state."""

@@ -2,13 +2,12 @@
 
 from sim.sensors import contract
 from sim.sensors.learner import Calibration, Learner
-from sim.sensors.roles import Cast
 from sim.sensors.settings import FleetSettings
 from sim.settings.errors import InputError, Key
 from sim.settings.kinds import is_built_in
 
 
-def with_calibrated_learners(settings: FleetSettings, calibration: Calibration, cast: Cast, key: Key) -> FleetSettings:
+def with_calibrated_learners(settings: FleetSettings, calibration: Calibration, key: Key) -> FleetSettings:
     """The settings, with the defaults of every learner filled in."""
     _check_roles(settings, key)
     main, roles = _calibrated(settings.learner, calibration, key), dict(settings.roles)
@@ -16,12 +15,6 @@ def with_calibrated_learners(settings: FleetSettings, calibration: Calibration, 
         if role.learner:
             own = _calibrated(role.learner, calibration, (*key, "roles", name))
             roles[name] = role.model_copy(update={"learner": own})
-            if main._hub in [calibration.names[sensor] for sensor in cast.members[name]]:
-                raise InputError(
-                    f"The others learn through '{main._hub}', and this role would give it another learner. Name a "
-                    f"sensor with no such role in {'.'.join(map(str, key))}.learner.",
-                    (*key, "roles", name),
-                )
             if own._hub is not None:
                 message = f"{own.kind_name} learns through one sensor, so it can only be the whole fleet's learner."
                 raise InputError(message, (*key, "roles", name, "learner"))

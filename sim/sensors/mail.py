@@ -164,11 +164,12 @@ class Mail:
             del self._queries[sensor]
 
     def stop(self, sensor: int, lose_state: bool) -> None:
-        """A sensor goes down: it gives up waiting for replies, and may lose the rows that it had not collected."""
+        """A sensor goes down: it gives up waiting for replies, and may lose its uncollected rows and whom it heard."""
         self.answer_queries(sensor)
         self._asked.pop(sensor, None)
         if lose_state:
             self.gather(np.array([sensor]))
+            self.neighbourhood.forget(sensor)
 
     def _send_queries(self, edges: slice, query: Query, reply_size: int) -> None:
         _, now, *rest = query

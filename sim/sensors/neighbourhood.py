@@ -22,7 +22,8 @@ class Neighbourhood:
         self.outward: Bools = ~wiring.missing[links]
         self.inward: Bools = ~wiring.missing[wiring.reverse[links]]
         near = ~(wiring.lengths(0, links) >= wiring.reach[links]) if np.isfinite(wiring.reach).any() else True
-        self.heard: Ints = np.where(self.inward & near, 0, -NEVER)
+        self._deployed: Ints = np.where(self.inward & near, 0, -NEVER)
+        self.heard = self._deployed.copy()
         self._notes: dict[int, dict[int, int]] = defaultdict(dict)  # quicker to write than `heard`; by receiver
 
     def edge(self, sensor: int, neighbour: int) -> int | None:
@@ -36,6 +37,11 @@ class Neighbourhood:
         notes = self._notes[sensor]
         if tick > notes.get(sender, -1):
             notes[sender] = tick
+
+    def forget(self, sensor: int) -> None:
+        """A sensor has lost its state."""
+        edges = self._brought_up_to_date(sensor)
+        self.heard[edges] = self._deployed[edges]
 
     def senders(self, sensor: int, since: int | None) -> list[int]:
         """The neighbours that can send to a sensor, or those that it has heard since a tick."""

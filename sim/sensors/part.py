@@ -80,6 +80,9 @@ class PlacedSensors:
     """Sensors whose data are read and whose nodes are in the layout. Each later step costs more than the one before."""
 
     def __init__(self, settings: Sensors, data: Data, layout: Layout) -> None:
+        if settings.reference and any(learner._is_parametric for learner in settings.learners):
+            warn("There will be no optimum or optimality gap: they are those of kernel models, not of a `model`.")
+            settings = settings.model_copy(update={"reference": False})
         self._settings, self._layout, self._synthetic = settings, layout, data.synthetic
         check_rounds(("sensors",), settings, layout.end)
         network, named = layout.settings, layout.settings.named_sites()
@@ -104,7 +107,8 @@ class PlacedSensors:
         if self._stations.classifies:
             layout.label_readers.update(self._nodes)
         with blame("sensors.learner"):
-            settings.learner._check_size(settings.problem.kernel, len(self._stations.input_names))
+            for learner in settings.learners:
+                learner._check_size(settings.problem.kernel, len(self._stations.input_names))
         self._check_optimum(0)
 
     def link(self) -> None:

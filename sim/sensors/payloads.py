@@ -13,7 +13,8 @@ NUMBER = 8  # bytes
 def frozen_copy(payload: Any, packed: bool) -> tuple[Any, int]:
     """A copy that neither sender nor receivers can change under each other, and its bytes.
 
-    Each number costs 8 bytes or, if the payload is `packed`, what its type takes in memory.
+    Each number costs 8 bytes or, if the payload is `packed`, what its type takes in memory. So do a packed dict's
+    keys, unless they are names, which a protocol fixes beforehand.
     """
     if isinstance(payload, np.ndarray) and is_numeric(payload.dtype, packed):
         array = payload.copy()
@@ -28,7 +29,8 @@ def frozen_copy(payload: Any, packed: bool) -> tuple[Any, int]:
         return tuple(item for item, _ in items), sum(size for _, size in items)
     if isinstance(payload, Mapping):
         values, size = frozen_copy(list(payload.values()), packed)
-        return MappingProxyType(dict(zip(payload, values, strict=True))), size
+        indices = [key for key in payload if packed and not isinstance(key, str)]
+        return MappingProxyType(dict(zip(payload, values, strict=True))), size + frozen_copy(indices, True)[1]
     if packed and isinstance(payload, bytes):
         return payload, len(payload)
     if packed and (sparse := sys.modules.get("scipy.sparse")) and sparse.issparse(payload):

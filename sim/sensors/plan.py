@@ -121,10 +121,11 @@ def plan_fleet(
             "row, and the run may end first. A shorter period or a longer duration reads more."
         )
     train = scaling.rows(stations.train)
-    cast = cast_roles(key, settings.roles, (settings.compute_time, settings.compute_jitter), layout, nodes)
-    plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline, cast)
     calibration = Calibration(tuple(names), stations.classifies, deepcopy(problem), train.read_only())
-    settings = with_calibrated_learners(settings, calibration, cast, key)
+    settings = with_calibrated_learners(settings, calibration, key)
+    compute = settings.compute_time, settings.compute_jitter
+    cast = cast_roles(key, settings.roles, compute, layout, nodes, settings.learner._hub if settings.roles else None)
+    plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline, cast)
     filled = {"problem": chosen, "deadline": settings.deadline or settings.period / 2}
     if settings.measure_constraints is None:
         filled["measure_constraints"] = bool(settings.learner.has_constraints or settings.problem.tolerance)

@@ -52,6 +52,9 @@ class FleetProcess:
                 self._which[members] = len(models)
                 models.append(self._create(role.learner))
         self._model = model = RoleModels(models, self._which, plan.outputs) if len(models) > 1 else models[0]
+        kinds = list(map(type, self._learners))  # a built-in learner reads only the messages of its own kind
+        self._understands = [[own is other or not is_built_in(own) for other in kinds] for own in kinds]
+        self._works = ~np.array([learner._is_idle for learner in self._learners])[self._which]
         self.model = CheckedModel(model, self._mail)
         self._rounds: Rounds = model if isinstance(model, CompiledModel) else PythonRounds(self.model, self._equipment)
 
@@ -121,7 +124,8 @@ class FleetProcess:
         phase, period, deadline = int(self.plan.stream.phases[sensors[0]]), self.plan.stream.period, self.plan.deadline
         to_deadline = deadline * PHASES + Phase.DEADLINE - Phase.ACTION
         to_sample = period * PHASES - to_deadline
-        nodes, pays = np.array([self.plan.nodes[sensor] for sensor in sensors.tolist()]), self.world.medium.work_costs
+        workers, pays = sensors[self._works[sensors]], self.world.medium.work_costs
+        nodes = np.array([self.plan.nodes[sensor] for sensor in workers.tolist()], dtype=np.int64)
         yield self.world.clock.at(phase, Phase.ACTION)
         try:
             for round, now in enumerate(range(phase, self.world.end, period)):
@@ -133,7 +137,7 @@ class FleetProcess:
                 yield timeout(to_deadline)
                 rounds.finish(sensors, now + deadline)
                 if pays:
-                    self.world.compute(nodes[self._roll.in_round[sensors] & ~self._timers.computes[sensors]])
+                    self.world.compute(nodes[self._roll.in_round[workers] & ~self._timers.computes[workers]])
                 yield timeout(to_sample)
         except Runaway as runaway:
             raise self.diverged(*runaway.args) from None
@@ -167,7 +171,9 @@ class FleetProcess:
             self.world.transport.broadcast(self.plan.nodes[sensor], links[[attempt % len(links)]], "model?", None, 0)
 
     def _receive(self, message: Message) -> None:
-        self.model.receive(*self._ends(message), message.payload)
+        sensor, sender = self._ends(message)
+        if self._understands[self._which.item(sensor)][self._which.item(sender)]:
+            self.model.receive(sensor, sender, message.payload)
 
     def _give_model(self, request: Message) -> None:
         sensor, asker = self._ends(request)

@@ -7,7 +7,7 @@ import numpy as np
 
 from models.arrays import Floats, Ints, rows_by_owner
 from sim.sensors import contract
-from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.sensors.fleet_model import NO_MODEL, FleetModel, Replies, Samples
 from sim.settings.plugins import broken
 
 
@@ -87,6 +87,7 @@ class RoleModels(FleetModel):
 
     def saved_form(self) -> Mapping[str, Any] | None:
         forms = [contract.plain(model.saved_form) for model in self.models]
+        forms = [form for form in forms if form != NO_MODEL] or forms
         return forms[0] if all(form == forms[0] for form in forms) else None
 
     def _vectors(self, sensors: Ints) -> Floats | None:

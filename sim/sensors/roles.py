@@ -44,7 +44,8 @@ class Role(Settings):
     nodes: Names = []
     """The sensors, or groups of them."""
     count: Whole | None = None
-    """Take so many, drawn anew for each replication: from `nodes`, or else from those with no role yet."""
+    """Take so many, drawn anew for each replication: from `nodes`, or else from those with no role yet. A server or
+    sink is given `sends` or a `learner` only if `nodes` has it."""
     learner: Annotated[Learner, AnyKind()] | None = None
     """Their learner. By default, that of the others."""
     sends: Annotated[Falsehood, OrShortForm()] | None = None
@@ -63,7 +64,7 @@ class Role(Settings):
     @property
     def is_honest(self) -> bool:
         """`honest`, or its default."""
-        usual = not self.sends and (self.learner is None or self.learner.kind_name != "idle")
+        usual = not self.sends and (self.learner is None or not self.learner._is_idle)
         return usual if self.honest is None else self.honest
 
 
@@ -79,15 +80,23 @@ class Cast:
 
 
 def cast_roles(
-    key: Key, roles: Mapping[str, Role], compute: tuple[float, float], layout: Layout, nodes: list[int]
+    key: Key, roles: Mapping[str, Role], compute: tuple[float, float], layout: Layout, nodes: list[int], hub: str | None
 ) -> Cast:
     """Hand out the roles: first those that name all their sensors. `compute` is the others' time and jitter."""
     count = len(nodes)
     time, jitter = (np.full(count, float(round(value * TICKS_PER_SECOND))) for value in compute)
     cast, taken = Cast({}, time, jitter, np.ones(count, dtype=bool)), np.zeros(count, dtype=bool)
+    is_hub = np.array([layout.nodes[node].name == hub for node in nodes])
     for name, role in sorted(roles.items(), key=lambda entry: (entry[1].count is not None, not entry[1].nodes)):
         with blame((*key, "roles", name)):
-            cast.members[name] = members = _members(name, role, layout, nodes, taken)
+            spared = is_hub & bool((role.sends or role.learner) and not role.nodes)
+            cast.members[name] = members = _members(name, role, layout, nodes, taken | spared)
+        if role.learner and is_hub[members].any():
+            raise InputError(
+                f"The others learn through '{hub}', and this role would give it another learner. Name a sensor with "
+                f"no such role in {'.'.join(map(str, key))}.learner.",
+                (*key, "roles", name),
+            )
         taken[members], cast.honest[members] = True, role.is_honest
         if role.compute_time is not None:
             time[members] = round(role.compute_time * TICKS_PER_SECOND)

@@ -115,8 +115,8 @@ class Timers:
             for timer in timers:
                 self._pending[timer._sensor].pop(timer, None)
                 if not timer._cancelled:
-                    self.busy[timer._sensor] -= timer._computes
                     self._mail.answer_queries(timer._sensor)
+                    self.busy[timer._sensor] -= timer._computes
                     sensors.append(timer._sensor)
             if sensors:
                 action(np.sort(sensors))

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -34,7 +35,7 @@ _HARDSHIPS: dict[str, dict[str, Any]] = {
     },
     "survives having no neighbour": {"network.topology": {"kind": "edges", "links": [_NAMES[:2]]}},
     "survives one-way links": {
-        "network.links": [{"from": "s0", "to": other, "one_way": True} for other in _NAMES[1::3]]
+        "network.links": [{"from": a, "to": b, "one_way": True} for a, b in pairwise(_NAMES[:3])]
     },
     "survives starting with no rows": {"data.order": "time", "data.time": "t"},
 }
@@ -78,7 +79,8 @@ def check_learner(
         for name, overrides in _HARDSHIPS.items():
             with trial.check(name):
                 trial.run(overrides)
-        if not is_built_in(type(trial.learner())) or "compute_time" in trial.learner()._heeded:
+        settings = trial.learner()
+        if not is_built_in(type(settings)) or "compute_time" in settings._heeded:
             with trial.check("survives slow computing"):
                 cause = (
                     "measuring less often changed the result. predict() may not set a timer, compute or draw a batch"
@@ -91,7 +93,7 @@ def check_learner(
             slow, late = {"network.link.latency": 20}, {"faults": [stuck["faults"][0] | {"at": _ROUNDS - 15}]}
             cause = "other sensors' readings changed its model before any packet could. Use only what the packets hold"
             _require(_same(trial.run(slow), trial.run(slow | late), only_node=0), cause)
-        if type(trial.learner()).create_fleet_model is not Learner.create_fleet_model:
+        if type(settings).create_fleet_model is not Learner.create_fleet_model:
             with trial.check("forgets what a crash loses"):
                 wiped = [{"kind": "crash", "node": "sensors", "at": 40, "until": 45, "state": "lost"}]
                 misled = [*wiped, {"kind": "stuck", "node": "sensors", "until": 40}]

@@ -237,6 +237,52 @@ def test_fedavg_leaves_out_a_client_that_has_lost_its_state(task):
     assert_equal(lost[:5], down[:5])
 
 
+@pytest.mark.parametrize("mixing", ["median", "trimmed_mean"])
+def test_robust_fedavg_goes_on_when_too_few_have_kept_their_state(task, mixing):
+    crash = {"kind": "crash", "node": [2, 3, 4, 5], "at": 3.6, "until": 3.8, "state": "lost"}
+    found = task.run(settings("fedavg", server=0, mixing=mixing), {"faults": [crash]})
+    assert_equal(found, np.tile(found[0], (6, 1)))
+
+
+@pytest.mark.parametrize(
+    ("learner", "warning"),
+    [
+        (settings("dsgd", mixing="median"), "1 of 6 sensors will never mix"),
+        (settings("dsgd", mixing="trimmed_mean"), "3 of 6 sensors will never mix"),
+        (settings("fedavg", mixing="trimmed_mean", trim=3), "never average"),
+    ],
+)
+def test_too_few_to_outvote_a_liar_do_not_mix_and_are_warned_of(task, learner, warning):
+    made = record(task.scenario(learner))
+    assert warning in " ".join(made.about["warnings"])
+    alone = np.isclose(final_parameters(made), descended(task, np.zeros((6, 3)), [STEP] * ROUNDS)).all(axis=1)
+    assert alone.sum() == (6 if learner["kind"] == "fedavg" else int(warning[0]))
+
+
+def test_push_sum_refuses_a_link_with_no_way_back(task):
+    options, rules = one_way([arc for arc in ARCS if arc != (5, 0)])
+    with pytest.raises(sim.InputError, match="none leads from '1' to '0'"):
+        task.run(settings("push_sum"), rules, **options)
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"gradients": lambda self, sensors: np.zeros(3)}, r"shape \(6, 3\), and gave \(3,\)"),
+        ({"step_sizes": lambda self, sensors: 0.1}, r"shape \(6, 1\), and gave float"),
+        ({"send": lambda self, sensors: self.fleet.share(sensors, self.parameters[sensors, :1])}, "write a mix"),
+        ({"step": 0.1}, "hides the method"),
+    ],
+)
+def test_a_subclass_that_does_not_fit_the_inherited_methods_is_told_so(task, members, message):
+    class Mine(sim.Algorithm):
+        def create_fleet_model(self, fleet):
+            return type("MyModel", (sim.AlgorithmModel,), members)(fleet, self)
+
+    with pytest.raises(sim.RunError, match=message):
+        task.run({}, {"sensors.learner": Mine()})
+
+
 @pytest.mark.parametrize("kind", KINDS)
 @pytest.mark.parametrize(
     ("precision", "size", "error"), [("float32", 4, 1e-6), ("float16", 2, 3e-3), ("int8", 1, 0.05)]
@@ -274,4 +320,4 @@ def test_computing_that_ends_after_the_deadline_delays_the_packet_by_a_round(tas
 
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "dsgd")) for kind in KINDS])
 def test_each_passes_the_conformance_check(kind):
-    assert "forgets what a crash loses" in sim.check_learner({"kind": kind, "model": "mlp"}, labels=kind != "dsgd")
+    assert "forgets what a crash loses" in sim.check_learner({"kind": kind, "model": "mlp"}, labels=kind == "choco")

@@ -60,6 +60,8 @@ def test_packing_keeps_the_largest_entries_to_its_precision(size, kept, precisio
 
 
 class Line(sim.ParametricModel):
+    layers: int = 1  # a user's field may have any name
+
     def initial(self, random):
         return np.zeros(self.inputs + 1)
 
@@ -125,6 +127,19 @@ def test_the_default_step_learns_at_any_scale_and_the_saved_models_predict(task,
     assert np.mean(errors) < 0.05 * rows["y"].var()
 
 
+@pytest.mark.parametrize("kind", ["dsgd", "gradient_tracking"])
+@pytest.mark.parametrize("hidden", [32, 300])
+def test_the_default_step_is_stable_for_any_width(kind, hidden):
+    made = record(small(sensors={"learner": {"kind": kind, "model": {"kind": "mlp", "hidden": hidden}}}))
+    errors = made.series["sensors.site_mse"][1]
+    assert errors[-1] < errors[0] and max(errors) < 1.2 * errors[0]
+
+
+def test_the_kernel_optimum_is_no_yardstick_for_a_model():
+    planned = plan(small(sensors={"learner": "dsgd", "reference": True}))
+    assert "sensors.optimum" not in planned.metrics and "no optimum" in " ".join(planned.warnings)
+
+
 def test_a_random_start_far_from_small_targets_is_no_divergence(task, tmp_path):
     pd.read_csv(task.path).eval("y = y / 1e4").to_csv(tmp_path / "small.csv", index=False)
     assert task.run({"kind": "dsgd", "model": "mlp", "step": 0.01}, {"data.source": tmp_path / "small.csv"}).any()
@@ -140,9 +155,8 @@ def test_a_step_that_is_too_long_is_reported_as_divergence(task):
     ("loss", "accuracy", "within"), [(0, 0.942, 0.03), (0.3, 0.936, 0.03), (0.8, 0.89, 0.05), (1, 0.21, 0.03)]
 )
 def test_digits(loss, accuracy, within):
-    runs = [
-        record(ACCEPTANCE / "digits/scenario.yaml", {"seed": seed, "network.link.loss": loss}) for seed in range(1, 6)
-    ]
+    changes = {"network.link.loss": loss, "record.every": 1000}
+    runs = [record(ACCEPTANCE / "digits/scenario.yaml", changes | {"seed": seed}) for seed in range(1, 6)]
     assert np.mean([made.summary["sensors.site_accuracy"] for made in runs]) == pytest.approx(accuracy, abs=within)
 
 

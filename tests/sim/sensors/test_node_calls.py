@@ -172,6 +172,18 @@ def test_a_sensor_learns_of_its_neighbours_only_from_packets(medium):
     assert [seen[1, round] for round in range(10)] == [([0], [0, 2])] * 5 + [([], [2])] * 3 + [([0], [0, 2])] * 2
 
 
+@pytest.mark.parametrize(("state", "remembered"), [("kept", [1]), ("lost", [])])
+def test_whom_a_sensor_has_heard_is_part_of_its_state(state, remembered):
+    seen = {}
+
+    def updated(sensor):
+        seen[sensor.index, sensor.round] = sensor.in_neighbours(within=3)
+        sensor.round == 4 and sensor.broadcast(0)
+
+    run(crash(5, 6, state), updated=updated)
+    assert seen[0, 6] == remembered
+
+
 def test_queries_and_replies_are_heard_and_relayed_messages_are_not():
     seen = {}
 
@@ -193,6 +205,7 @@ RECORDS = np.zeros(3, dtype=[("index", np.uint16), ("value", np.float32)])
     [
         (np.ones(10, np.float32), 80, 40),
         ({"levels": np.ones(11, np.int8), "unit": np.float32(2), "round": 3}, 104, 23),
+        ({np.uint16(7): np.float32(1), 9: 2.0}, 16, 22),
         (RECORDS, None, 18),
         (b"abc", None, 3),
         (sparse.coo_array(np.eye(1, 500, dtype=np.float32)), None, 12),

@@ -1,11 +1,14 @@
 """Sensors that differ from the rest."""
 
+import json
+
 import numpy as np
 import pytest
 
 import sim
+from models.kernel import load_models
 from tests.parametric import Regression, final_parameters, metropolis
-from tests.running import plan, record, small
+from tests.running import ACCEPTANCE, plan, record, small
 
 DSGD = {"kind": "dsgd"}
 
@@ -76,11 +79,61 @@ def test_an_idle_sensor_relays_and_is_left_out_of_the_average(task):
     assert made.about["sensors"]["roles"] == {"relay": {"sensors": ["2"], "honest": False}}
 
 
+def test_an_idle_sensor_pays_for_no_work_and_leaves_the_saved_models_usable(task, tmp_path):
+    battery = {"capacity": "1 kJ", "computing": "1 J", "sensing": "2 J"}
+    scenario, roles = task.scenario(DSGD, battery=battery), {"sensors.roles.relay": {"nodes": 2, "learner": "idle"}}
+    made = record(scenario, roles)
+    spent = made.tables["nodes"].eval("sensing_energy + computing_energy")
+    assert spent.tolist() == pytest.approx([36, 36, 0, 36, 36, 36])
+    (tmp_path / "sensors.models.json").write_bytes(made.files["sensors.models.json"])
+    models = load_models(tmp_path)
+    assert models["0"].predict(task.x[0]) == pytest.approx(task.designs[0] @ models["0"].state["parameters"])
+    assert not models["2"].predict(task.x[2]).any()
+
+
+def fetched(scenario, roles):
+    """The saved state of sensor 4, which comes back with none after the last deadline, and asks sensor 0 first."""
+    back = [{"kind": "crash", "node": 4, "at": 3, "until": 11.6, "state": "lost", "fetch_model": True}]
+    made = record(scenario, {"sensors.roles": roles, "faults": back})
+    (values,) = json.loads(made.files["sensors.models.json"])["sensors"]["4"].values()
+    return np.ravel(values)
+
+
 def test_a_model_is_fetched_only_from_a_sensor_with_the_same_learner(task):
-    back = [{"kind": "crash", "node": 4, "at": 3, "until": 4, "state": "lost", "fetch_model": True}]
-    roles = {"other": {"nodes": [0, 3], "learner": "krls"}}
-    made = record(task.scenario(DSGD), {"sensors.roles": roles, "faults": back})
-    assert made.summary["sensors.site_mse"] < made.baselines["sensors.site_mse"]
+    assert fetched(task.scenario(DSGD), {}).all()
+    assert not fetched(task.scenario(DSGD), {"other": {"nodes": 0, "learner": "krls"}}).any()
+
+
+@pytest.mark.parametrize("learner", [DSGD, {"kind": "gossip"}])
+def test_a_liar_lies_to_one_that_fetches_its_model(task, learner):
+    scenario = task.scenario({}) | {"sensors": {"learner": learner}}
+    assert set(fetched(scenario, {"liar": {"nodes": 0, "sends": "constant"}})) == {1}
+
+
+def test_a_liars_own_model_answers_for_no_other_site(task):
+    dead = [{"kind": "crash", "node": [0, 1, 2, 3, 4], "at": 11}]
+    made = record(task.scenario(DSGD), {"sensors.roles.liar": {"nodes": 5, "sends": "noise"}, "faults": dead})
+    assert made.summary["sensors.honest.site_mse"] == made.baselines["sensors.honest.site_mse"]
+    assert made.summary["sensors.roles.liar.site_mse"] == made.summary["sensors.test_mse"]
+
+
+@pytest.mark.parametrize("role", [{"sends": "noise"}, {"learner": "idle"}])
+def test_chance_gives_the_server_no_other_learner_and_no_lie(role):
+    sensors = {"learner": {"kind": "fedavg", "server": 2}, "roles": {"bad": role | {"count": 5}}}
+    assert plan(small(sensors=sensors)).parts[0].fleet.cast.members["bad"].tolist() == [0, 1, 3, 4, 5]
+
+
+def test_a_built_in_learner_ignores_another_learners_messages(task):
+    own = {"nodes": 5, "learner": {"kind": "choco", "step": 0.05, "batch": "all"}}
+    found = task.run({"kind": "fedavg", "model": "linear", "server": 0}, {"sensors.roles.own": own})
+    np.testing.assert_allclose(found[5], task.run(DSGD, {"network.link.loss": 1})[5], atol=1e-12)
+
+
+def test_a_roles_learner_is_held_to_the_limits():
+    sensors = {"learner": "idle", "roles": {"a": {"nodes": 1, "learner": "gossip"}}}
+    kernel = {"sensors.problem.kernel": {"kind": "polynomial", "degree": 8}}
+    with pytest.raises(sim.InputError, match="features, past the limit"):
+        plan(ACCEPTANCE / "digits/scenario.yaml", {"sensors": sensors} | kernel)
 
 
 def test_drawn_roles_differ_by_replication_and_grow_by_keeping_their_sensors():
@@ -106,6 +159,8 @@ def test_drawn_roles_differ_by_replication_and_grow_by_keeping_their_sensors():
         ({"learner": "dsgd", "roles": {"a": {"nodes": 1, "learner": "central"}}}, "only be the whole fleet's"),
         ({"learner": {"kind": "central", "sink": 1}, "roles": {"a": {"nodes": 1, "learner": "idle"}}}, "through '1'"),
         ({"learner": "dsgd", "roles": {"a": {"nodes": 1, "learner": "choco"}}}, "rows of one format"),
+        ({"learner": "gossip", "roles": {"a": {"nodes": 1, "learner": "choco"}}}, "rows of one format"),
+        ({"learner": "push_sum", "roles": {"a": {"nodes": 1, "learner": "gossip"}}}, "rows of one format"),
     ],
 )
 def test_roles_that_cannot_work_are_refused(sensors, message):
