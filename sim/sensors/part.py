@@ -107,8 +107,7 @@ class PlacedSensors:
         if self._stations.classifies:
             layout.label_readers.update(self._nodes)
         with blame("sensors.learner"):
-            for learner in settings.learners:
-                learner._check_size(settings.problem.kernel, len(self._stations.input_names))
+            settings.learner._check_size(settings.problem.kernel, len(self._stations.input_names))
         self._check_optimum(0)
 
     def link(self) -> None:

@@ -1,6 +1,7 @@
 """Each algorithm against its paper's update in matrix form, and what it is known to reach."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import sim
@@ -229,12 +230,46 @@ def test_choco_never_mixes_with_a_wrong_copy(task, monkeypatch, hardship):
 
 
 def test_fedavg_leaves_out_a_client_that_has_lost_its_state(task):
-    crash = {"kind": "crash", "node": 5, "at": 298.6, "until": 298.8}
+    crash = {"kind": "crash", "node": 5, "at": 8.6, "until": 8.8}
     lost, down = (
-        task.run(settings("fedavg", server=0), {"faults": [fault]}, rounds=300)
-        for fault in (crash | {"state": "lost"}, crash | {"until": 300})
+        task.run(settings("fedavg", server=0), {"faults": [fault]}, rounds=10)
+        for fault in (crash | {"state": "lost"}, crash | {"until": 10})
     )
     assert_equal(lost[:5], down[:5])
+
+
+def test_fedavg_counts_a_stragglers_upload_late_and_from_the_average_that_it_began_with(task):
+    averages, rows = [np.zeros(3)], np.array([len(y) for y in task.y])
+    for round in range(ROUNDS):
+        # Sensor 5 computes from each even round into the next. Its first upload is from before any average.
+        moved = descended(task, np.array([averages[-1]] * 5 + [averages[max(0, round - 1)]]), [STEP])
+        averages.append(np.average(moved, axis=0, weights=rows * ([1] * 5 + [round % 2 and round > 1])))
+    slow = {"sensors.roles.slow": {"nodes": 5, "compute_time": 1.2}}
+    assert_equal(task.run(settings("fedavg", server=0), slow), [averages[-1]] * 6)
+
+
+def test_a_server_with_no_samples_averages_when_a_client_uploads_again(task, tmp_path):
+    rows = pd.read_csv(task.path).eval("t = 0")
+    rows["t"] = rows.groupby("s").cumcount() + 100 * (rows["s"] == 0)
+    rows.to_csv(tmp_path / "timed.csv", index=False)
+    timed = {"data.source": tmp_path / "timed.csv", "data.order": "time", "data.time": "t"}
+    found = task.run(settings("fedavg", server=0), timed, rounds=2)
+    firsts = [STEP * 2 * task.y[n][0] * task.designs[n][0] for n in range(1, 6)]
+    np.testing.assert_allclose(found, [np.mean(firsts, axis=0)] * 6, atol=1e-12)
+
+
+def test_a_server_loses_its_uploads_with_its_state(task):
+    lost = {"kind": "crash", "node": 0, "at": 3.2, "until": 3.3, "state": "lost"}
+    faults = [lost, {"kind": "crash", "node": [1, 2, 3, 4, 5], "at": 3.2}]
+    found = task.run(settings("fedavg", server=0), {"faults": faults})
+    assert_equal(found[0], descended(task, np.zeros((6, 3)), [STEP] * (ROUNDS - 4))[0])
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_after_a_crash_that_loses_every_state_the_run_starts_afresh(task, kind):
+    learner, (options, rules) = settings(kind, 2, {"after": 2}), one_way(ARCS) if kind == "push_sum" else ({}, {})
+    wiped = {"faults": [{"kind": "crash", "node": "sensors", "at": 3.2, "until": 3.7, "state": "lost"}]}
+    assert_equal(task.run(learner, rules | wiped, **options), task.run(learner, rules, rounds=ROUNDS - 4, **options))
 
 
 @pytest.mark.parametrize("mixing", ["median", "trimmed_mean"])

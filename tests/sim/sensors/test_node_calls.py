@@ -106,6 +106,52 @@ def test_computations_queue_and_pause_while_the_sensor_is_down(faults, expected)
     assert [time for _, time in times_of(start, {"sensors.compute_time": 1.5} | faults)] == expected
 
 
+@pytest.mark.parametrize(("state", "expected"), [("kept", [(True, 5.5), (False, 8.5)]), ("lost", [(False, 6.5)])])
+def test_a_computation_after_a_crash_waits_only_for_those_that_were_kept(state, expected):
+    log = []
+
+    def begin(sensor):
+        sensor.compute(lambda: log.append((sensor.busy, sensor.time)))
+
+    run(
+        {"sensors.compute_time": 3} | crash(1, 3, state),
+        updated=lambda sensor: sensor.index == 0 and sensor.round in (0, 3) and begin(sensor),
+    )
+    assert log == expected
+
+
+def test_a_query_is_answered_as_the_model_was_before_a_timer_rang():
+    replies_seen = []
+
+    class Late(sim.Learner):
+        def create(self, sensor):
+            model = LateModel()
+            sensor.after(0.15, lambda: setattr(model, "value", 1))
+            return model
+
+    class LateModel(sim.Model):
+        value = 0
+
+        def predict(self, inputs):
+            return np.full(len(inputs), self.value)
+
+        def query(self, sample):
+            return sample.x
+
+        def update(self, sample, replies):
+            replies_seen.extend(reply[0] for reply in replies.values())
+
+    run({"sensors.learner": Late(), "record.every": 2}, duration=2)
+    assert replies_seen == [0] * 4 + [1] * 4
+
+
+def test_noise_is_drawn_anew_for_each_time():
+    sent = set()
+    liars = {"sensors.roles.bad": {"nodes": [0, 1], "sends": "noise"}}
+    run(liars, updated=lambda sensor: sent.add(sensor.as_sent([0])[0]))
+    assert len(sent) == 2 * 10 + 1
+
+
 def test_computing_times_differ_by_role_and_by_chance():
     spans = {0: [], 1: [], 2: []}
 
@@ -170,6 +216,31 @@ def test_a_sensor_learns_of_its_neighbours_only_from_packets(medium):
     run({"network.links": [{"from": 1, "to": 2, "one_way": True}], "faults": outages} | medium, updated=updated)
     # Sensor 0 is last heard at 2.6 s, and next at 7.6 s. Sensor 1 has no way to know that 2 is gone.
     assert [seen[1, round] for round in range(10)] == [([0], [0, 2])] * 5 + [([], [2])] * 3 + [([0], [0, 2])] * 2
+
+
+@MEDIA
+def test_a_shared_row_is_heard_as_it_arrives_and_not_as_it_is_collected(medium):
+    seen = []
+
+    def created(sensor):
+        for delay in (3.05, 3.15):
+            sensor.after(delay, lambda: seen.append(sensor.in_neighbours(within=0.5)))
+
+    dsgd = {"sensors.roles.others": {"nodes": [0, 2], "learner": "dsgd"}}
+    run(dsgd | medium, created, duration=4)
+    assert seen == [[], [0, 2]]
+
+
+def test_a_neighbour_that_comes_in_range_later_is_not_heard_at_the_start(tmp_path):
+    (tmp_path / "places.csv").write_text("node,x,y\n0,0,0\n1,10,0\n2,100,0\n")
+    network = {
+        "positions": tmp_path / "places.csv",
+        "topology": {"kind": "range", "radius": 20},
+        "movement": [{"kind": "waypoints", "nodes": 2, "points": [[20, 0]], "speed": 20}],
+    }
+    seen = {}
+    run({"network": network}, lambda sensor: seen.update({sensor.index: sensor.in_neighbours(within=1)}))
+    assert seen == {0: [1], 1: [0], 2: []}
 
 
 @pytest.mark.parametrize(("state", "remembered"), [("kept", [1]), ("lost", [])])

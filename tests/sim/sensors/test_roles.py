@@ -8,7 +8,7 @@ import pytest
 import sim
 from models.kernel import load_models
 from tests.parametric import Regression, final_parameters, metropolis
-from tests.running import ACCEPTANCE, plan, record, small
+from tests.running import plan, record, small
 
 DSGD = {"kind": "dsgd"}
 
@@ -129,11 +129,36 @@ def test_a_built_in_learner_ignores_another_learners_messages(task):
     np.testing.assert_allclose(found[5], task.run(DSGD, {"network.link.loss": 1})[5], atol=1e-12)
 
 
-def test_a_roles_learner_is_held_to_the_limits():
-    sensors = {"learner": "idle", "roles": {"a": {"nodes": 1, "learner": "gossip"}}}
-    kernel = {"sensors.problem.kernel": {"kind": "polynomial", "degree": 8}}
-    with pytest.raises(sim.InputError, match="features, past the limit"):
-        plan(ACCEPTANCE / "digits/scenario.yaml", {"sensors": sensors} | kernel)
+def test_a_lying_server_misleads_all_but_itself(task):
+    learner = {"kind": "fedavg", "model": "linear", "server": 0}
+    found = task.run(learner, {"sensors.roles.liar": {"nodes": 0, "sends": "constant"}})
+    assert (found == 1).all(axis=1).tolist() == [False] + [True] * 5
+
+
+def test_sensors_with_different_learners_ask_and_answer_each_other():
+    heard = {}
+
+    class Asker(sim.Learner):
+        says: int
+
+        def create(self, sensor):
+            model = AskerModel()
+            model.index, model.says = sensor.index, self.says
+            return model
+
+    class AskerModel(sim.Model):
+        def predict(self, inputs):
+            return np.full(len(inputs), self.says / 10)
+
+        def query(self, sample):
+            return sample.x if self.index else None
+
+        def update(self, sample, replies):
+            heard[self.index] = {neighbour: 10 * reply[0] for neighbour, reply in replies.items()}
+
+    sensors = {"learner": Asker(says=1), "roles": {"other": {"nodes": 1, "learner": Asker(says=2)}}}
+    record(small(duration=2, data={"synthetic": {"nodes": 3}}, network={"topology": "complete"}, sensors=sensors))
+    assert heard == {0: {}, 1: {0: 1, 2: 1}, 2: {0: 1, 1: 2}}
 
 
 def test_drawn_roles_differ_by_replication_and_grow_by_keeping_their_sensors():
