@@ -92,6 +92,6 @@ def test_the_page_of_algorithms_from_top_to_bottom(tmp_path, monkeypatch):
     assert accuracy["momentum"] > accuracy["dsgd"] > 0.3
     assert record("liars.yaml", {"duration": 100}).summary["sensors.honest.site_accuracy"] > 0.3
     for model in ["Line", "Net"] if find_spec("torch") else ["Line"]:
-        own = {"sweep": None, "duration": 40, "sensors.learner.model": f"nets.py:{model}"}
+        own = {"sweep": None, "duration": 40, "data.stations": 8, "sensors.learner.model": f"nets.py:{model}"}
         made = record("algorithms-under-loss", own)
         assert made.summary["sensors.site_accuracy"] > 2 * made.baselines["sensors.site_accuracy"]

@@ -31,7 +31,6 @@ class TrackingModels(AlgorithmModel):
         super().__init__(fleet, settings)
         self._trackers, self._gradients = self.zeros(), self.zeros()
         self._owed = np.zeros(fleet.count)  # the η of a step that waits for the mixing, or else for the next step
-        self._cleared.append(self._owed)
 
     def step(self, sensors: Ints) -> None:
         if (owing := sensors[self._owed[sensors] > 0]).size:

@@ -1,5 +1,7 @@
 """A PyTorch module as a model."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from functools import cached_property
 from importlib.util import find_spec
@@ -16,8 +18,21 @@ from sim.settings.plugins import broken
 from sim.settings.warning import warn
 
 
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """One sensor's batch is too little to share out, and threads that wait for a busy core cost several times more."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
 class TorchModel(ParametricModel):
-    """A subclass writes `module`. It runs on the CPU, in float64 and in evaluation mode."""
+    """A subclass writes `module`. It runs on one core, in float64 and in evaluation mode."""
 
     def module(self) -> Any:
         """A new `torch.nn.Module` from rows of `self.inputs` numbers to `self.outputs`. Its draws are seeded."""
@@ -58,6 +73,14 @@ class TorchModel(ParametricModel):
             outputs, trained = self._forward(parameters, inputs), self._trained(self._net[0])
             parts = torch.autograd.grad(outputs, trained, torch.tensor(slopes), materialize_grads=True)
         return np.concatenate([part.numpy().ravel() for part in parts])
+
+    @_one_thread()
+    def _predict_all(self, parameters: Floats, inputs: Floats) -> Floats:
+        return super()._predict_all(parameters, inputs)
+
+    @_one_thread()
+    def _gradients(self, parameters: Floats, inputs: Floats, slopes_at: Callable[[Floats], Floats]) -> Floats:
+        return super()._gradients(parameters, inputs, slopes_at)
 
     def _caution(self) -> None:
         """Warn of layers that would act otherwise in training."""

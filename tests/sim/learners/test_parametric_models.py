@@ -155,8 +155,9 @@ def test_a_step_that_is_too_long_is_reported_as_divergence(task):
     ("loss", "accuracy", "within"), [(0, 0.942, 0.03), (0.3, 0.936, 0.03), (0.8, 0.89, 0.05), (1, 0.21, 0.03)]
 )
 def test_digits(loss, accuracy, within):
-    changes = {"network.link.loss": loss, "record.every": 1000}
-    runs = [record(ACCEPTANCE / "digits/scenario.yaml", changes | {"seed": seed}) for seed in range(1, 6)]
+    runs = [
+        record(ACCEPTANCE / "digits/scenario.yaml", {"seed": seed, "network.link.loss": loss}) for seed in range(1, 6)
+    ]
     assert np.mean([made.summary["sensors.site_accuracy"] for made in runs]) == pytest.approx(accuracy, abs=within)
 
 
@@ -181,6 +182,20 @@ def test_a_pytorch_module_agrees_with_mlp(task, kind):
     theirs, ours = (task.run({"kind": kind, "model": model, "batch": 3}) for model in (torch_model(module), mlp))
     np.testing.assert_allclose(theirs, ours[:, order], atol=1e-12)
     assert np.abs(ours - start).max() > 0.1
+
+
+@pytest.mark.slow
+def test_pytorch_runs_on_one_thread_and_is_left_as_it_was(task):
+    torch = pytest.importorskip("torch", reason="needs the extra `torch`")
+    before, during = torch.get_num_threads(), set()
+
+    def module(self):
+        net = torch.nn.Linear(2, 1)
+        net.register_forward_hook(lambda *arguments: during.add(torch.get_num_threads()))
+        return net
+
+    task.run({"kind": "dsgd", "model": torch_model(module)}, rounds=1)
+    assert (during, torch.get_num_threads()) == ({1}, before)
 
 
 @pytest.mark.slow

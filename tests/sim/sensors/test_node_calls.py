@@ -235,7 +235,7 @@ def test_a_neighbour_that_comes_in_range_later_is_not_heard_at_the_start(tmp_pat
     (tmp_path / "places.csv").write_text("node,x,y\n0,0,0\n1,10,0\n2,100,0\n")
     network = {
         "positions": tmp_path / "places.csv",
-        "topology": {"kind": "range", "radius": 20},
+        "topology": {"kind": "range", "radius": 20, "neighbours": "ever"},
         "movement": [{"kind": "waypoints", "nodes": 2, "points": [[20, 0]], "speed": 20}],
     }
     seen = {}
