@@ -34,6 +34,8 @@ class FedAvg(Averaging, FeatureLearner):
     """What is trained, on mini-batches. By default, weights on the kernel's features, on one sample in each round."""
     server: Name | None = None
     """The sensor that averages. By default, the one with the fewest hops to the others."""
+    server_learns: bool = True
+    """With a `model`: whether the server is a client too. If not, it only averages, and its rows go unused."""
     local_rounds: Count = 5
     """With no `model`: the rounds from one average to the next."""
     remember: Count = 10
@@ -42,7 +44,11 @@ class FedAvg(Averaging, FeatureLearner):
 
     @model_validator(mode="after")
     def _keys_fit_the_model(self) -> Self:
-        idle = ("features", "local_rounds", "remember") if self.model else Averaging.model_fields.keys() - _FOR_BOTH
+        idle = (
+            ("features", "local_rounds", "remember")
+            if self.model
+            else {"server_learns", *Averaging.model_fields} - _FOR_BOTH
+        )
         for key in sorted(idle):
             if getattr(self, key) != FedAvg.model_fields[key].default:
                 cure = "Remove it; `local_steps` sets the steps between averages" if self.model else "Give it a `model`"
@@ -57,12 +63,12 @@ class FedAvg(Averaging, FeatureLearner):
     def create_fleet_model(self, fleet: Fleet) -> FleetModel:
         if self.model is None:
             return FedAvgModels(fleet, self)
-        return FederatedModels(fleet, self, fleet.names.index(str(self.server)))
+        return FederatedModels(fleet, self, fleet.names.index(str(self.server)), self.server_learns)
 
     def with_defaults(self, calibration: Calibration) -> Self:
         server = choose_hub(calibration, self.server, "server")
-        if len(calibration.names) < self._quorum:
-            warn(f"The server will never average: {self.mixing} needs at least {self._quorum:,} sensors.")
+        if len(calibration.names) - (not self.server_learns) < self._quorum:
+            warn(f"The server will never average: {self.mixing} needs at least {self._quorum:,} clients.")
         return super().with_defaults(calibration).model_copy(update={"server": server})
 
     @property

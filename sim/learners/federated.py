@@ -14,13 +14,14 @@ from sim.sensors.fleet_model import HubModel, Replies, Samples
 
 
 class FederatedModels(AlgorithmModel, HubModel):
-    """Clients upload after their steps. At its deadline the server, a client too, returns the mean of what has come."""
+    """Clients upload after their steps. At its deadline the server returns the mean of what has come."""
 
     settings: Averaging
 
-    def __init__(self, fleet: Fleet, settings: Averaging, server: int) -> None:
+    def __init__(self, fleet: Fleet, settings: Averaging, server: int, server_learns: bool) -> None:
         super().__init__(fleet, settings)
         self.hub, self.hub_role = server, "server"
+        self._server_learns = server_learns
         self._upload = Packing(len(self._start), settings.precision, rows=np.uint32, informed=np.bool_)
         self._uploads: dict[int, Any] = {}
         self._sampled = -1  # the last round in which the server had a sample
@@ -61,7 +62,7 @@ class FederatedModels(AlgorithmModel, HubModel):
     def query(self, sensors: Ints, samples: Samples) -> None:
         if self.hub in sensors:
             self._sampled = self.fleet.sensors[self.hub].round
-        super().query(sensors, samples)
+        super().query(sensors if self._server_learns else sensors[sensors != self.hub], samples)
 
     def _is_between_samples(self) -> bool:
         """With no sample the server has no deadline, and a client's next upload tells it that a round is over."""

@@ -123,6 +123,15 @@ def test_fedavg(task, local, schedule, mixing):
     assert_equal(task.run(settings("fedavg", local, schedule, mixing=mixing)), x)
 
 
+def test_a_server_that_only_averages_adds_nothing_of_its_own(task):
+    x = np.zeros((6, 3))
+    for sizes in steps(1, None):
+        x = np.tile(np.average(descended(task, x, sizes), axis=0, weights=[5, 6, 0, 8, 9, 10]), (6, 1))
+    made = record(task.scenario(settings("fedavg", server=2, server_learns=False)))
+    assert_equal(final_parameters(made), x)
+    assert made.summary["sensors.updates"] == 5 * ROUNDS
+
+
 @pytest.mark.parametrize("mixing", ["median", "trimmed_mean"])
 def test_screening(task, mixing):
     x = np.zeros((6, 3))
