@@ -1,5 +1,6 @@
 """The embedded learner: an independent implementation of FastLAS's `--opl` learning."""
 
+import math
 from dataclasses import dataclass
 
 from .bias import Bias, FinalBias
@@ -8,14 +9,19 @@ from .bounds import lower_bound, undominated
 from .budget import Budget
 from .errors import LearningError, Unsatisfiable
 from .front import front
-from .greedy import Incumbent, grow
+from .greedy import Incumbent
+from .growth import grow
 from .maxsat import choose
+from .outlook import search_steps
 from .pricing import Pricing
 from .problem import Candidate, Problem, Reduction
 from .search import search
 from .table import Table
 from .task import Result, Task
 from .terms import Rule
+
+_HASTY_SHARE = 0.02  # of the work limit, for rules and a bound where no proof is in reach
+_FEW_RULES = 3
 
 
 @dataclass(frozen=True)
@@ -25,10 +31,11 @@ class Embedded:
     `work_limit` is in steps, each about a microsecond's work. When it is reached, the result has the best rules
     so far and is not `optimal`. Reading the examples is always finished, and each head's greedy cover may take
     two million steps, even past the limit. Without a limit, a large noisy task can take for ever; 1,000,000 suits
-    retraining in a simulation.
+    retraining in a simulation. With `stop_early`, little of it is spent on a task whose proof would need far more.
     """
 
     work_limit: int | None = None
+    stop_early: bool = False
 
     def __post_init__(self) -> None:
         if self.work_limit is not None and self.work_limit < 0:
@@ -43,12 +50,17 @@ class Embedded:
         if fixed >= HARD:
             raise Unsatisfiable
         parts = [_Part(task, bias, reduction, problem, budget) for problem in reduction.problems]
+        # The look ahead is charged last, so that it takes nothing from a proof.
+        ahead = Budget()
+        hasty = self.stop_early and _out_of_reach(parts, budget.left, ahead)
+        solving = budget.share(1, _HASTY_SHARE * budget.limit) if hasty else budget
         for at, part in enumerate(parts):
-            part.solve(budget.share(1 / (len(parts) - at)))
+            part.solve(solving.share(1 / (len(parts) - at)))
         # What the easy parts left over may be enough for a hard one.
         for part in parts:
-            if not part.solved and budget.left > 2 * part.allowed:
-                part.solve(budget.share(1))
+            if not part.solved and solving.left > 2 * part.allowed:
+                part.solve(solving.share(1))
+        budget.spend(ahead.used)
         if not all(part.best.feasible for part in parts):
             raise LearningError("The work limit was reached before any hypothesis met the hard constraints.")
         return Result(
@@ -58,6 +70,17 @@ class Embedded:
             lower_bound=fixed + sum(part.bound for part in parts),
             steps=budget.used,
         )
+
+
+def _out_of_reach(parts: "list[_Part]", steps: float, budget: Budget) -> bool:
+    """Whether listing the candidates alone would take twice these steps."""
+    if not 0 < steps < math.inf or not all(part.best.feasible for part in parts):
+        return False
+    left = 2 * steps
+    for part in sorted(parts, key=lambda part: -part.best.total):
+        if (left := left - part.steps_to_prove(left, budget)) <= 0:
+            return True
+    return False
 
 
 class _Part:
@@ -122,6 +145,17 @@ class _Part:
         if not self.solved:
             best.improve(pool, budget)
 
+    def steps_to_prove(self, enough: float, budget: Budget) -> float:
+        """About the fewest, up to `enough`. It is 0 if that is not known, or if a bound alone might do."""
+        best, problem = self.best, self.problem
+        if len(best.rules) <= _FEW_RULES or self.floor + lower_bound(self.grown, problem, budget) >= best.total:
+            return 0
+        heads = filter(self._has_bitset_search, self.heads)
+        return sum(search_steps(head, problem, self._ceiling(), enough, budget) for head in heads)
+
+    def _has_bitset_search(self, head: Pricing) -> bool:
+        return self.monotone and head.program is not None and head.table.depth <= 1 and not head.force_safety
+
     def _ceiling(self) -> int:
         """No rule of a better hypothesis reaches this by its cost and certain loss."""
         return min(self.best.total - self.floor, HARD // 2)
@@ -139,7 +173,7 @@ class _Part:
         bounded = True
         for at, head in enumerate(self.heads):
             share = budget.share(1 / (len(self.heads) - at))
-            if self.monotone and head.program and head.table.depth <= 1 and not head.force_safety:
+            if self._has_bitset_search(head):
                 found, missed = search(head, self.problem, self._ceiling(), share)
                 frontier += missed
             else:

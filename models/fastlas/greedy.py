@@ -6,67 +6,10 @@ from collections.abc import Sequence
 from .bias import FinalBias
 from .bits import HARD, members, union
 from .budget import Budget
-from .pricing import Pricing
 from .problem import Candidate, Problem
 
 # Each way of ranking rules is the best on some tasks; see `Incumbent._extend`.
 _CAUTIONS = (1, 3, 0)
-_LEAST_STEPS = 2_000_000  # for one head's greedy cover
-
-
-def grow(pricing: Pricing, problem: Problem, budget: Budget) -> list[Candidate]:
-    """Rules for a greedy cover. So that there is always an answer, it may overrun the budget a little, and for
-    hard examples as far as it must.
-
-    From the heaviest target not yet derived, a body grows by the option that best trades gain for loss. Every
-    stage of its growth is kept, and the one that pays least for its gain marks targets as derived.
-    """
-    table = pricing.table
-    found: dict[tuple[int, ...], Candidate | None] = {}
-    enough = budget.used + max(budget.left, _LEAST_STEPS)
-    left = problem.gain.mask & table.derived(table.rows)
-    for target in sorted(members(left), key=lambda target: -problem.gain.each[target]):
-        if not left >> target & 1:
-            continue
-        if budget.used > enough and problem.gain.each[target] < HARD:
-            break
-        stages = []
-        for body in _growth(pricing, problem, target, left, budget):
-            if body not in found:
-                found[body] = pricing.candidate(body, budget)
-            if (stage := found[body]) and not stage.derives & problem.sure_loss.hard:
-                gain = problem.gain.total(stage.derives & left)
-                stages.append(((stage.cost + problem.loss.total(stage.derives)) / gain, stage.derives))
-        price, derives = min(stages, default=(1, 0))
-        left &= ~(derives if price < 1 else 1 << target)
-    return [rule for rule in found.values() if rule and not rule.derives & problem.sure_loss.hard]
-
-
-def _growth(pricing: Pricing, problem: Problem, target: int, left: int, budget: Budget) -> list[tuple[int, ...]]:
-    table = pricing.table
-    rows, anchor = table.rows, table.spread(1 << target)
-    options = [i for i, option in enumerate(table.options) if option.rows & anchor]
-    loss = problem.loss.total(table.derived(rows))
-    bodies: list[tuple[int, ...]] = [()]
-    steps = 10 + len(table.options) // 8
-    while loss and options:
-        ranked = []
-        for i in options:
-            derives = table.derived(rows & table.options[i].rows)
-            if (after := problem.loss.total(derives)) < loss:
-                gain = problem.gain.total(derives & left)
-                ranked.append((gain * (loss - after) / (gain + after), gain, -i, after))
-        steps += 3 * len(options) * (1 + table.depth // 4)
-        if not ranked:
-            break
-        _, _, best, loss = max(ranked)
-        rows &= table.options[-best].rows
-        bodies.append(tuple(sorted((*bodies[-1], -best))))
-        clash = table.clashes[-best]
-        options = [-i for _, _, i, _ in ranked if i != best and not clash >> -i & 1]
-        options = [i for i in options if table.options[i].rows & rows & anchor]
-    budget.spend(problem.steps * steps)
-    return bodies
 
 
 class Incumbent:

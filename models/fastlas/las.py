@@ -108,7 +108,8 @@ class _Reader:
     def __init__(self) -> None:
         self.background: list[str] = []
         self.examples: list[Example] = []
-        self.ids: set[str] = set()
+        self.ids: dict[str, Example] = {}
+        self.repeats: list[tuple[str, Place]] = []  # of examples that stand again, with the same id
         self.modes: dict[str, list[tuple[Literal, Place]]] = {"#modeh": [], "#modeb": []}
         self.biases: dict[str, list[tuple[str, Place]]] = {"#bias": [], "#final_bias": []}
         self.constants: dict[str, dict[Term, None]] = {}
@@ -158,9 +159,9 @@ class _Reader:
         context = self._plain(found[5], ".")
         if inclusions is None or exclusions is None or context is None:
             return False
-        self.ids.add(found[1])
         weight = int(found[2]) if found[2] else None
-        self.examples.append(Example(inclusions, exclusions, context, weight, found[1]))
+        self.ids[found[1]] = Example(inclusions, exclusions, context, weight, found[1])
+        self.examples.append(self.ids[found[1]])
         parser.seek(found.end())
         return True
 
@@ -175,9 +176,6 @@ class _Reader:
         name, weight = None, None
         if parser.token != "{":
             name = str(parser.atom())
-            if name in self.ids:
-                parser.fail(f"another example has the id {name}", place[1])
-            self.ids.add(name)
             if parser.accept("@"):
                 weight = parser.integer() or None
             parser.expect(",")
@@ -190,7 +188,13 @@ class _Reader:
             while not parser.accept("}"):
                 context.append(self._statement(parser))
         with _at(place):
-            self.examples.append(Example(inclusions, exclusions, context, weight, name))
+            example = Example(inclusions, exclusions, context, weight, name)
+        if name is None or self.ids.setdefault(name, example) is example:
+            self.examples.append(example)
+        elif self.ids[name] == example:
+            self.repeats.append((name, place))
+        else:
+            parser.fail(f"another example has the id {name}", place[1])
 
     def _atoms(self, parser: Parser) -> tuple[Term, ...]:
         parser.expect("{")
@@ -233,7 +237,17 @@ class _Reader:
             parser.fail("#constant takes the name of a type and one value", place[1])
         self.constants.setdefault(kind.name, {})[value] = None
 
+    def _check_repeats(self) -> None:
+        """FastLAS 2 refuses a repeated example. FastLAS 1, whose tasks have `#constant`, counts it once."""
+        if self.repeats:
+            name, (parser, start) = self.repeats[0]
+            if not self.constants:
+                parser.fail(f"another example has the id {name}", start)
+            repeated = f"the example {name} is repeated, id and all. It counts once, as in FastLAS 1"
+            warnings.warn(f"{parser.place(start)}: {repeated}. Repeats in all: {len(self.repeats):,}.", stacklevel=4)
+
     def task(self) -> Task:
+        self._check_repeats()
         heads = [Mode.of(declaration) for declaration, _ in self.modes["#modeh"]]
         for name, declarations in self.modes.items():
             for declaration, place in declarations:

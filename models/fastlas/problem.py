@@ -6,6 +6,7 @@ whether an example is covered depends only on the targets derived.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from . import syntax
@@ -13,7 +14,7 @@ from .bits import HARD, Weights, mask_of
 from .budget import Budget
 from .firing import asked, computes_examples
 from .language import Head, Language
-from .task import Task
+from .task import Example, Task
 from .terms import Term, match
 from .worlds import World, Worlds
 
@@ -95,11 +96,17 @@ class Problem:
 def bind(head: Head, target: Target, facts: World) -> dict[Term, Term] | None:
     """The values of the head's variables with which it is the target's atom, if there are any."""
     world, atom = target
+    values, typed = _matched(head, atom)
+    return values if all(atom in world or atom in facts for atom in typed) else None
+
+
+@lru_cache(maxsize=10_000)
+def _matched(head: Head, atom: str) -> tuple[dict[Term, Term] | None, list[str]]:
+    """The values that make the head this atom, and the type atoms that must then hold."""
     values: dict[Term, Term] = {}
     if not match(head.atom, syntax.term(atom), values):
-        return None
-    typed = (f"{kind}({values[variable]})" for variable, kind in head.types)
-    return values if all(atom in world or atom in facts for atom in typed) else None
+        return None, []
+    return values, [f"{kind}({values[variable]})" for variable, kind in head.types]
 
 
 class Reduction:
@@ -116,6 +123,8 @@ class Reduction:
         heads = self.language.heads(included, every_naming=any("v_a_r" in text for text in task.bias))
         self._heads = heads
         self._fitting: dict[str, list[int]] = {}
+        self._typed = any(head.types for head in heads)
+        self._binding: dict[Target, list[int]] = {}
         self._group = list(range(len(heads)))
         self.fixed = 0
         kept = [found for demand in demands if (found := self._simplify(demand))]
@@ -130,27 +139,39 @@ class Reduction:
                 Problem([head for head, of in zip(heads, self._group, strict=True) if of == group], grouped[group])
                 for group in sorted(grouped)
             ]
-        budget.spend(grounder.steps + 15 * len(demands) + 20 * len(self.language.conditions))
+        budget.spend(grounder.steps + 15 * len(task.examples) + 20 * len(self.language.conditions))
 
     def _demands(self, task: Task, worlds: dict[tuple[str, ...], list[World]]) -> Iterator[Demand]:
+        """Examples that ask the same of one context become one, with the sum of their weights."""
         computed = computes_examples(task)
+        alike: dict[object, tuple[Example, int]] = {}
         for example in task.examples:
-            ways = [
-                ([(world, atom) for atom in sets[0]], [(world, atom) for atom in sets[1]])
-                for world in worlds[example.context]
-                if (sets := asked(example, world, self.facts, computed=computed)) is not None
-            ]
-            yield Demand(example.weight or HARD, ways)
+            key = example.context, example.inclusions, example.exclusions, example.weight is None
+            alike[key] = example, (example.weight or 0) + (alike[key][1] if key in alike else 0)
+        for example, weight in alike.values():
+            ways = []
+            for world in worlds[example.context]:
+                if sets := asked(example, world, self.facts, computed=computed):
+                    ways.append(([(world, atom) for atom in sets[0]], [(world, atom) for atom in sets[1]]))
+            yield Demand(weight or HARD, ways)
 
     def _deriving(self, target: Target) -> list[int]:
         """The indexes of the heads that can derive a target."""
         atom, heads = target[1], self._heads
         if atom not in self._fitting:
             self._fitting[atom] = [i for i, head in enumerate(heads) if match(head.atom, syntax.term(atom), {})]
-        return [i for i in self._fitting[atom] if not heads[i].types or bind(heads[i], target, self.facts)]
+        if not self._typed:
+            return self._fitting[atom]
+        if target not in self._binding:
+            fitting = self._fitting[atom]
+            self._binding[target] = [i for i in fitting if not heads[i].types or bind(heads[i], target, self.facts)]
+        return self._binding[target]
 
     def _simplify(self, demand: Demand) -> tuple[int, Demand] | None:
         """Drop the targets that no head derives, and tie together the heads of the rest; returns one."""
+        first = [*demand.ways[0][0], *demand.ways[0][1]] if len(demand.ways) == 1 else []
+        if len(first) == 1 and len(heads := self._deriving(first[0])) == 1:  # as in every policy
+            return heads[0], demand
         ways = [
             (include, [target for target in exclude if self._deriving(target)])
             for include, exclude in demand.ways

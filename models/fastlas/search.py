@@ -18,6 +18,7 @@ from .problem import Candidate, Problem
 
 # What the later stages spend on each candidate. They have as many steps as the search.
 _LATER_STEPS = 20
+LEAST_STEPS_A_BODY = 8  # for one that is kept
 
 
 class _Node(NamedTuple):
@@ -39,7 +40,7 @@ def search(pricing: Pricing, problem: Problem, ceiling: int, budget: Budget) -> 
     assert program is not None
     own_cost, effects, clashes = pricing.own_cost, pricing.effects, table.clashes
     gain_of, loss_of, cost_of = problem.gain.total, problem.loss.total, program.cost
-    lost_if_stricter = _stricter(pricing, problem)
+    lost = lost_if_stricter(pricing, problem)
     least = min(own_cost, default=0)
     found: list[Candidate] = []
     losses: dict[int, int] = {}
@@ -50,7 +51,7 @@ def search(pricing: Pricing, problem: Problem, ceiling: int, budget: Budget) -> 
         allowed = losses[parent.key]
         for i in body:
             without = losses.get(key ^ 1 << i)
-            if without is None or not good & lost_if_stricter[i]:
+            if without is None or not good & lost[i]:
                 return 1
             if without - own_cost[i] < allowed:
                 allowed = without - own_cost[i]
@@ -62,7 +63,7 @@ def search(pricing: Pricing, problem: Problem, ceiling: int, budget: Budget) -> 
             return 4
         state = program.extend(parent.state, effects[option])
         keep(_Node(body, key, good, bad, state, max(0, cost_of(state))), gain, loss, siblings)
-        return 8 if program.is_linear else 16
+        return LEAST_STEPS_A_BODY * (1 if program.is_linear else 2)
 
     def keep(node: _Node, gain: int, loss: int, siblings: list[_Node]) -> None:
         cost = node.cost
@@ -104,7 +105,7 @@ def search(pricing: Pricing, problem: Problem, ceiling: int, budget: Budget) -> 
     return found, []
 
 
-def _stricter(pricing: Pricing, problem: Problem) -> list[int]:
+def lost_if_stricter(pricing: Pricing, problem: Problem) -> list[int]:
     """For each option, the gains that the next stricter one of its family would lose; all, if there is none."""
     options, program = pricing.table.options, pricing.program
     lost = [problem.gain.mask] * len(options)

@@ -24,8 +24,18 @@ _TOKEN = re.compile(
 )
 _IDENTIFIER = re.compile(r"(?!not\Z)[a-z][A-Za-z0-9_]*")
 _WORD = r"(?!not\b)[a-z]\w*"
-_CONSTANT = rf"(?:{_WORD}|0|-?[1-9]\d{{0,8}})"
-PLAIN_FACT = re.compile(rf"{_WORD}(?:\({_CONSTANT}(?:,{_CONSTANT})*\))?", re.ASCII)
+_INTEGER = r"0|-?[1-9]\d{0,8}"
+_VARIABLE = re.compile(r"[A-Z]\w*|_", re.ASCII)
+
+
+def _plain(depth: int) -> str:
+    argument = f"(?:{_plain(depth - 1) if depth > 1 else _WORD}|{_INTEGER})"
+    return rf"{_WORD}(?:\({argument}(?:,{argument})*\))?"
+
+
+# Ground atoms that are written as clingo prints them, and so need no parsing.
+PLAIN_FACT = re.compile(_plain(3), re.ASCII)
+_FLAT_FACT = re.compile(_plain(1), re.ASCII)
 _OPERATORS = (("..",), ("+", "-"), ("*", "/", "\\"))
 _UNSUPPORTED = {
     "==": "'==' is not supported; write '='",
@@ -129,7 +139,7 @@ class Parser:
         if _IDENTIFIER.fullmatch(token):
             self.take()
             return Term(token, self._arguments() if self.token == "(" else ())
-        if re.fullmatch(r"[A-Z]\w*|_", token, re.ASCII):
+        if _VARIABLE.fullmatch(token):
             return Term(self.take())
         if re.fullmatch(r"[0-9]+\.[0-9]+", token):
             return Term(f'"{self.take()}"')
@@ -231,7 +241,10 @@ def statement(text: str) -> Statement:
 
 @lru_cache(maxsize=100_000)
 def term(text: str) -> Term:
-    return parse(text, Parser.term)
+    if not _FLAT_FACT.fullmatch(text):
+        return parse(text, Parser.term)
+    name, _, arguments = text.removesuffix(")").partition("(")
+    return Term(name, tuple(map(Term, arguments.split(","))) if arguments else ())
 
 
 @lru_cache(maxsize=100_000)

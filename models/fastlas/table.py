@@ -7,18 +7,20 @@ derives a target if all its options are true in one of the target's rows. Polici
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from functools import reduce
 from itertools import product
 from math import prod
+from operator import and_
 from typing import NamedTuple
 
 from . import syntax
 from .bits import mask_of, members, union
 from .budget import Budget
 from .errors import TaskError
-from .firing import is_true
+from .firing import holds
 from .language import Condition, Head, Language, Types
 from .problem import Problem, bind
-from .terms import Literal, Rule, Term, is_comparison, number, variables
+from .terms import Literal, Rule, Term, is_comparison, number, substitute, variables
 from .worlds import World
 
 MOST_ROWS = 500_000
@@ -47,7 +49,10 @@ class Table:
         self._language, self._facts = language, facts
         own = dict(head.types)
         conditions = [c for c in language.conditions if all(own.get(v, kind) == kind for v, kind in c.types)]
-        rows = list(self._rows(problem, conditions))
+        # Only rules that derive an inclusion are considered, so a head that fits none needs no rows.
+        wanted = problem.targets[: problem.included.bit_length()]
+        fits = not head.types or any(bind(head, target, facts) for target in wanted)
+        rows = list(self._rows(problem, conditions)) if fits else []
         self.rows = mask_of(bit for bit, _, _ in rows)
         self.depth = -(-self.rows.bit_length() // max(1, self.size))
         included = self.spread(problem.included)
@@ -64,7 +69,7 @@ class Table:
             self.options += self._bounds(variable, options, rows, included)
         self.clashes = self._clashes()
         lookups = sum(bool(c.types or c.numbers) for c in conditions)
-        budget.spend(len(rows) * (8 + 2 * lookups) + 5 * len(conditions) + 10 * len(self.options))
+        budget.spend(len(rows) * (8 + lookups // 2) + 5 * len(conditions) + 10 * len(self.options))
 
     def spread(self, targets: int) -> int:
         """The rows of some targets."""
@@ -128,7 +133,21 @@ class Table:
                 for atom in world:
                     holding[atom].append(bit)
         # Rows that agree on the world and on a literal's variables agree on the literal.
-        groups: dict[tuple[Term, ...], dict[tuple[World, tuple[Term, ...]], list[int]]] = {}
+        groups: dict[tuple[Term, ...], dict[tuple[Term, ...], dict[World, list[int]]]] = {}
+        typed: dict[tuple[tuple[Term, ...], Types], int] = {}
+
+        def where_true(literal: Literal, names: tuple[Term, ...]) -> int:
+            bits = []
+            for choice, worlds in groups[names].items():
+                values = dict(zip(names, choice, strict=True))
+                if is_comparison(literal.atom):
+                    bits += [bit for group in worlds.values() for bit in group] * holds(literal, values)
+                    continue
+                atom = str(substitute(literal.atom, values))
+                for world, group in worlds.items():
+                    if (atom in world or atom in self._facts) != literal.negated:
+                        bits += group
+            return mask_of(bits)
 
         def truth(condition: Condition) -> int:
             atom, negated = condition.literal
@@ -137,16 +156,13 @@ class Table:
                 where = self.rows if str(atom) in self._facts else mask_of(holding.get(str(atom), ()))
                 return self.rows & ~where if negated else where
             if names not in groups:
-                groups[names] = defaultdict(list)
+                groups[names] = defaultdict(lambda: defaultdict(list))
                 for bit, world, values in rows:
-                    groups[names][world, tuple(values[name] for name in names)].append(bit)
-            literals = [*(Literal(Term(kind, (name,))) for name, kind in condition.types), condition.literal]
-            bits = []
-            for (world, choice), group in groups[names].items():
-                values = dict(zip(names, choice, strict=True))
-                if all(is_true(literal, values, world, self._facts) for literal in literals):
-                    bits += group
-            return mask_of(bits)
+                    groups[names][tuple(values[name] for name in names)][world].append(bit)
+            if (names, condition.types) not in typed:
+                masks = (where_true(Literal(Term(kind, (name,))), names) for name, kind in condition.types)
+                typed[names, condition.types] = reduce(and_, masks, self.rows)
+            return typed[names, condition.types] & where_true(condition.literal, names)
 
         return truth
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from operator import index
 from typing import Protocol
 
@@ -178,7 +179,12 @@ def _biases(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def _atoms(items: Iterable[str | Term]) -> tuple[str, ...]:
-    atoms = syntax.program(_listed(items))
+    return _ground_atoms(tuple(items if type(items) is list else _listed(items)))
+
+
+@lru_cache(maxsize=10_000)
+def _ground_atoms(items: tuple[str | Term, ...]) -> tuple[str, ...]:
+    atoms = syntax.program(items)
     for atom in atoms:
         if not syntax.is_atom(atom):
             raise TaskError(f"'{atom}' must be one atom, without variables, ranges or arithmetic.")

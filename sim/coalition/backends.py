@@ -34,11 +34,13 @@ class Embedded(Backend):
     kind: ClassVar[str] = "embedded"
     work_limit: Whole | None = 1_000_000
     """Steps for each retrain, of about a microsecond. At the limit, the best rules so far are used. null is none."""
+    stop_early: bool = True
+    """Whether to settle for nearly the first rules found, where a proof would need far more than the limit."""
 
     def build(self) -> "fastlas.Backend":
         from models import fastlas
 
-        return fastlas.Embedded(self.work_limit)
+        return fastlas.Embedded(self.work_limit, self.stop_early)
 
 
 def _program(value: object) -> object:

@@ -1,6 +1,6 @@
 import numpy as np
 
-from models.fastlas import Embedded, Example, Task, greedy
+from models.fastlas import Embedded, Example, Task, growth
 
 
 def noisy_task(weight):
@@ -15,7 +15,7 @@ def noisy_task(weight):
 
 def test_the_greedy_cover_stops_for_the_limit_but_not_before_hard_examples_are_covered(monkeypatch):
     whole, hard = (Embedded(0).learn(noisy_task(weight)) for weight in (10, None))
-    monkeypatch.setattr(greedy, "_LEAST_STEPS", 1000)
+    monkeypatch.setattr(growth, "_LEAST_STEPS", 1000)
     short = Embedded(0).learn(noisy_task(10))
     assert short.steps < whole.steps
     assert whole.score < short.score
