@@ -24,6 +24,8 @@ from .worlds import Worlds
 
 _PROBE_SECONDS = 60
 _STEPS_A_SECOND = 1_000_000
+_LENGTH = ("penalty(1, head) :- in_head(X).", "penalty(1, body(X)) :- in_body(X).")
+_BOUNDED = {"go :- fuel(V_0_level)", "V_0_level >= 2", "V_0_level <= 2"}
 
 
 class Executable:
@@ -39,11 +41,30 @@ class Executable:
             raise ValueError("The time limit must be above 0 and at most 1,000,000 s, and threads at least 1.")
         self.program, self.time_limit, self.threads = os.fspath(program), time_limit, threads
         self._checked: str | None = None
+        self._bounds_checked = False
 
-    def check(self) -> None:
-        """Raise `LearningError`, with the cause, unless FastLAS solves a task with a known answer."""
-        if self._checked:
-            return
+    def check(self, *, bounds: bool = True) -> None:
+        """Raise `LearningError`, with the cause, unless FastLAS solves tiny tasks with known answers.
+
+        With `bounds`, one of them needs bounds on a `num_var`. `learn` asks that only for a task that has one.
+        """
+        path = self._checked = self._checked or self._working_program()
+        if bounds and not self._bounds_checked:
+            cases = [
+                Example((), "go", "fuel(1).", 9),
+                Example("go", (), "fuel(2).", 9),
+                Example((), "go", "fuel(3).", 9),
+            ]
+            task = Task("go", "fuel(num_var(level))", cases, "level(1..3).", _LENGTH)
+            lines, _ = _read(self._run(path, task, _PROBE_SECONDS))
+            if [set(line.removesuffix(".").split(", ")) for line in lines] != [_BOUNDED]:
+                raise LearningError(
+                    f"{path} failed on a task that needs bounds on a num_var, as the tag v2.1.0 does, so it would "
+                    "call worse rules optimal. Build commit a84004a or a later one, or use the embedded back end."
+                )
+            self._bounds_checked = True
+
+    def _working_program(self) -> str:
         path = shutil.which(os.path.expanduser(self.program))  # noqa: PTH111
         if path is None:
             raise LearningError(
@@ -55,20 +76,20 @@ class Executable:
             ["go"],
             ["fuel", "crew"],
             [Example(["go"], [], ["fuel", "crew"], 9, "a"), Example([], ["go"], ["fuel"], 9, "b")],
-            bias=["penalty(1, head) :- in_head(X).", "penalty(1, body(X)) :- in_body(X)."],
+            bias=_LENGTH,
         )
         lines, _ = _read(self._run(path, task, _PROBE_SECONDS))
         if lines != ["go :- crew."]:
             cause = _clingo_fault() or f"It printed {' '.join(lines)[:200]!r}. Is it FastLAS 2?"
             raise LearningError(f"{path} failed on a task with a known answer. {cause}")
-        self._checked = path
+        return path
 
     def learn(self, task: Task) -> Result:
         """Raises `Unsatisfiable`, or `LearningError` if FastLAS fails, runs out of time or answers wrongly."""
         _refuse_what_it_mishandles(task)
         # This grounds every context, so an unsafe rule is reported here and not passed over by FastLAS.
         reliable = _is_reliable_on(task)
-        self.check()
+        self.check(bounds=any(Mode.of(mode).holes("num_var") for mode in task.modeb))
         assert self._checked is not None
         lines, reported = _read(self._run(self._checked, task, self.time_limit))
         budget = Budget(max(self.time_limit, 1) * _STEPS_A_SECOND)

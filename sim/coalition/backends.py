@@ -65,6 +65,6 @@ class Executable(Backend):
         from models.fastlas import LearningError
 
         try:
-            self.build().check()
+            self.build().check(bounds=False)  # a policy's task has no num_var
         except LearningError as error:
             raise InputError(str(error)) from None

@@ -25,6 +25,9 @@ from tests.models.fastlas.samples import EXPECTED, LENGTH, ORACLE, oracle_task
 
 TRANSCRIPTS = json.loads((ORACLE / "transcripts.json").read_text())["transcripts"]
 SIMPLE = parse_las(TRANSCRIPTS["success"]["task"])
+NUMERIC = replace(SIMPLE, modeb=["crew", "load(num_var(t))"])
+# What commit a84004a prints for the task that needs bounds.
+BOUNDED = "go :- fuel(V_0_level), V_0_level >= 2, V_0_level <= 2.\n"
 
 real = pytest.mark.skipif(shutil.which("FastLAS") is None, reason="needs the real FastLAS on PATH")
 
@@ -48,12 +51,14 @@ def installed():
 
 @pytest.fixture
 def stand_in(tmp_path):
-    """Makes a FastLAS that passes the first check, and from then on runs the given commands."""
+    """Makes a FastLAS that passes the first check, answers `bounded` to the second, and else runs the commands."""
 
-    def make(commands, **settings):
+    def make(commands, bounded=BOUNDED, **settings):
         seen = shlex.quote(str(tmp_path / "calls"))
         first = f"[ -e {seen} ] || {{ echo check > {seen}; {replay(**TRANSCRIPTS['success'])}; }}"
-        return Executable(install(tmp_path / "FastLAS", f'{first}\necho "$@" >> {seen}\n{commands}'), **settings)
+        second = f"grep -q 'fuel(num_var(level' task.las && {{ echo bounds >> {seen}; {replay(bounded)}; }}"
+        script = f'{first}\n{second}\necho "$@" >> {seen}\n{commands}'
+        return Executable(install(tmp_path / "FastLAS", script), **settings)
 
     return make
 
@@ -172,6 +177,22 @@ def test_an_unfit_installation_is_named(tmp_path, monkeypatch, name, clingo, mes
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(LearningError, match=message):
         Executable().learn(SIMPLE)
+
+
+@pytest.mark.parametrize("answer", ["", "go :- fuel(V_0_level).\n", "go :- fuel(V_0_level), V_0_level >= 2.\n"])
+def test_one_that_does_not_bound_numbers_is_trusted_only_with_tasks_that_have_none(stand_in, answer):
+    fastlas = stand_in(replay("go :- crew.\n"), bounded=answer)
+    with pytest.raises(LearningError, match="bounds on a num_var"):
+        fastlas.check()
+    with pytest.raises(LearningError, match="bounds on a num_var"):
+        fastlas.learn(NUMERIC)
+    assert fastlas.learn(SIMPLE).score == 2
+
+
+def test_bounds_are_checked_once(stand_in, tmp_path):
+    fastlas = stand_in(replay("go :- crew.\n"))
+    assert [fastlas.learn(NUMERIC).score for _ in range(2)] == [2, 2]
+    assert (tmp_path / "calls").read_text().count("bounds") == 1
 
 
 def test_a_missing_program_is_named(tmp_path):
