@@ -1,6 +1,5 @@
 """The embedded learner: an independent implementation of FastLAS's `--opl` learning."""
 
-import math
 from dataclasses import dataclass
 
 from .bias import Bias, FinalBias
@@ -20,8 +19,8 @@ from .table import Table
 from .task import Result, Task
 from .terms import Rule
 
-_HASTY_SHARE = 0.02  # of the work limit, for rules and a bound where no proof is in reach
-_FEW_RULES = 3
+# With no more rules than this, a bound may prove them optimal though the search for candidates never ends.
+_FEW_RULES = 5
 
 
 @dataclass(frozen=True)
@@ -31,11 +30,10 @@ class Embedded:
     `work_limit` is in steps, each about a microsecond's work. When it is reached, the result has the best rules
     so far and is not `optimal`. Reading the examples is always finished, and each head's greedy cover may take
     two million steps, even past the limit. Without a limit, a large noisy task can take for ever; 1,000,000 suits
-    retraining in a simulation. With `stop_early`, little of it is spent on a task whose proof would need far more.
+    retraining in a simulation.
     """
 
     work_limit: int | None = None
-    stop_early: bool = False
 
     def __post_init__(self) -> None:
         if self.work_limit is not None and self.work_limit < 0:
@@ -50,17 +48,12 @@ class Embedded:
         if fixed >= HARD:
             raise Unsatisfiable
         parts = [_Part(task, bias, reduction, problem, budget) for problem in reduction.problems]
-        # The look ahead is charged last, so that it takes nothing from a proof.
-        ahead = Budget()
-        hasty = self.stop_early and _out_of_reach(parts, budget.left, ahead)
-        solving = budget.share(1, _HASTY_SHARE * budget.limit) if hasty else budget
         for at, part in enumerate(parts):
-            part.solve(solving.share(1 / (len(parts) - at)))
+            part.solve(budget.share(1 / (len(parts) - at)))
         # What the easy parts left over may be enough for a hard one.
         for part in parts:
-            if not part.solved and solving.left > 2 * part.allowed:
-                part.solve(solving.share(1))
-        budget.spend(ahead.used)
+            if not part.solved and budget.left > 2 * part.allowed:
+                part.solve(budget.share(1))
         if not all(part.best.feasible for part in parts):
             raise LearningError("The work limit was reached before any hypothesis met the hard constraints.")
         return Result(
@@ -72,13 +65,15 @@ class Embedded:
         )
 
 
-def _out_of_reach(parts: "list[_Part]", steps: float, budget: Budget) -> bool:
-    """Whether listing the candidates alone would take twice these steps."""
-    if not 0 < steps < math.inf or not all(part.best.feasible for part in parts):
+def out_of_reach(task: Task, work_limit: int) -> bool:
+    """Whether, by a quick estimate, listing a task's candidates would alone take twice the limit."""
+    if task.final_bias:  # Its prices may rule out most candidates, and the estimate does not see them.
         return False
-    left = 2 * steps
-    for part in sorted(parts, key=lambda part: -part.best.total):
-        if (left := left - part.steps_to_prove(left, budget)) <= 0:
+    budget, bias, left = Budget(0), Bias(task.bias, intermediates=False), 2.0 * work_limit
+    reduction = Reduction(task, budget)
+    for problem in sorted(reduction.problems, key=lambda problem: -problem.included):
+        left -= _Part(task, bias, reduction, problem, budget).steps_to_prove(left)
+        if left < 0:
             return True
     return False
 
@@ -145,13 +140,13 @@ class _Part:
         if not self.solved:
             best.improve(pool, budget)
 
-    def steps_to_prove(self, enough: float, budget: Budget) -> float:
-        """About the fewest, up to `enough`. It is 0 if that is not known, or if a bound alone might do."""
+    def steps_to_prove(self, enough: float) -> float:
+        """About the fewest, counted up to `enough`. It is 0 if that is not known, or if a bound alone might do."""
         best, problem = self.best, self.problem
-        if len(best.rules) <= _FEW_RULES or self.floor + lower_bound(self.grown, problem, budget) >= best.total:
+        if len(best.rules) <= _FEW_RULES or lower_bound(self.grown, problem, Budget()) >= best.total:
             return 0
         heads = filter(self._has_bitset_search, self.heads)
-        return sum(search_steps(head, problem, self._ceiling(), enough, budget) for head in heads)
+        return sum(search_steps(head, problem, self._ceiling(), enough) for head in heads)
 
     def _has_bitset_search(self, head: Pricing) -> bool:
         return self.monotone and head.program is not None and head.table.depth <= 1 and not head.force_safety

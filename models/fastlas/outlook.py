@@ -7,7 +7,6 @@ added, are kept, there are s·m / (n + 1) times as many of length n + 1.
 from random import Random
 
 from .bits import union
-from .budget import Budget
 from .monotone import FORBIDDEN
 from .pricing import Pricing
 from .problem import Problem
@@ -16,7 +15,7 @@ from .search import LEAST_STEPS_A_BODY, lost_if_stricter
 _TRIALS = 120  # at each length
 
 
-def search_steps(pricing: Pricing, problem: Problem, ceiling: int, enough: float, budget: Budget) -> float:
+def search_steps(pricing: Pricing, problem: Problem, ceiling: int, enough: float) -> float:
     """About the fewest steps in which `search` could finish. It stops counting at `enough`."""
     table, program, own_cost = pricing.table, pricing.program, pricing.own_cost
     assert program is not None
@@ -39,11 +38,10 @@ def search_steps(pricing: Pricing, problem: Problem, ceiling: int, enough: float
 
     sample: list[tuple[int, ...]] = [()] if table.options else []
     steps, bodies = 0.0, 1.0
-    while sample and steps < enough:
+    while sample and steps <= enough:
         # Only `random` gives the same draws in every version of Python.
         picks = [(int(draws.random() * len(table.options)), *sample[n % len(sample)]) for n in range(_TRIALS)]
         sample, length = list(filter(is_kept, picks)), len(picks[0])
-        budget.spend(problem.steps * _TRIALS * (4 + 2 * length))
         bodies *= len(sample) / _TRIALS * len(table.options) / length
         steps += bodies * problem.steps * LEAST_STEPS_A_BODY
     return steps

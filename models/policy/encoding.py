@@ -6,7 +6,6 @@ label can break it, whatever it is called, and both back ends get the same one.
 
 import json
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -42,13 +41,14 @@ class Encoding:
         self.cell_of: Ints = cell_of.ravel()
         self.weights: Ints = np.rint(points.weights * language.scale).astype(np.int64)
 
-    @cached_property
-    def task(self) -> Task:
+    def task(self, most: int | None = None) -> Task:
+        """With the examples of every cell, or of at `most` so many, evenly spaced."""
+        count = min(most or len(self._cells), len(self._cells))
         bias, final_bias = self.language.scoring()
         return Task(
             modeh=["label(const(class))"],
             modeb=self._modes,
-            examples=self._examples(),
+            examples=self._examples(np.arange(count) * len(self._cells) // count),
             background=[*self._types, *self._definitions],
             bias=bias,
             final_bias=final_bias,
@@ -123,11 +123,11 @@ class Encoding:
             for case in concept.cases
         ]
 
-    def _examples(self) -> list[Example]:
+    def _examples(self, chosen: Ints) -> list[Example]:
         """Equal examples become one with the sum of their weights, which changes no hypothesis's score."""
         sums = self.by_cell(np.stack([self.weights.clip(min=0), (-self.weights).clip(min=0)], axis=2))
         examples = []
-        for cell, by_label in zip(self._cells.tolist(), sums.tolist(), strict=True):
+        for cell, by_label in zip(self._cells[chosen].tolist(), sums[chosen].tolist(), strict=True):
             context = [atom for code, (_, atoms) in zip(cell, self._columns, strict=True) for atom in atoms(code)]
             for label, (wanted, unwanted) in enumerate(by_label):
                 if wanted:

@@ -10,6 +10,7 @@ import numpy as np
 
 from models.fastlas import terms
 from models.fastlas.budget import Budget
+from models.fastlas.embedded import out_of_reach
 from models.fastlas.errors import LearningError
 from models.fastlas.las import format_las
 from models.fastlas.task import Backend, Result
@@ -24,20 +25,36 @@ from models.policy.short.search import by_size
 _NO_RULES = "no rule is worth its cost, so every decision is the default"
 
 
+# More cells only add candidates, so if a proof is out of reach for these, it is for all.
+_CELLS_TO_LOOK_AHEAD = 200
+# With fewer literals there are too few bodies, under any but the tiniest work limit.
+_LITERALS_TO_LOOK_AHEAD = 16
+
+
 @dataclass(frozen=True)
 class Learned:
-    """A policy with what it came from. `las` is the text of its task, and `trivial` says why it is, if it is."""
+    """A policy with what it came from. `trivial` says why it is, if it is.
+
+    If the search for `short` policies found it, the result has that search's score, and not FastLAS's.
+    """
 
     policy: Policy
-    las: str
     result: Result
     trivial: str | None
+    encoding: Encoding
+    short: bool = False
+
+    @property
+    def las(self) -> str:
+        """The text of the FastLAS task that the votes make."""
+        note = "% The policy came from the search for short policies, so this task's best rules are others.\n"
+        return note * self.short + self.encoding.legend() + format_las(self.encoding.task())
 
 
 def learn(language: Language, points: Points, backend: Backend, *, version: int = 1, abstains: bool = False) -> Learned:
     """The best rules that the back end finds. Its `TaskError` or `LearningError` passes through."""
     encoding = Encoding(language, points)
-    result = backend.learn(encoding.task)
+    result = backend.learn(encoding.task())
     concepts, rules = derive(language.concepts, points.columns), []
     for learned in result.rules:
         label = int(learned.head.args[0].name)
@@ -46,7 +63,7 @@ def learn(language: Language, points: Points, backend: Backend, *, version: int 
         support, weight = float(covered.clip(min=0).sum()), float(np.abs(covered).sum())
         rules.append(Rule(language.labels[label], tuple(body), round(support / (weight + DOUBT), 6), round(support, 6)))
     policy = _marked(_policy(encoding, points, rules, abstains), version, result)
-    return Learned(policy, encoding.legend() + format_las(encoding.task), result, _trivial(encoding, policy))
+    return Learned(policy, result, _trivial(encoding, policy), encoding)
 
 
 def learn_short(
@@ -63,9 +80,14 @@ def learn_short(
     score, bound = int(best.score), scoring.lower_bound(most)
     result = Result(rules, score, score == bound, bound, scoring.budget.used)
     policy = _marked(_short_policy(encoding, points, best, abstains), version, result)
-    note = f"% The policy was learned from these votes with max_rules: {most}. This task has no such limit.\n"
-    las = note + encoding.legend() + format_las(encoding.task)
-    return Learned(policy, las, result, None if policy.rules else _NO_RULES)
+    return Learned(policy, result, None if policy.rules else _NO_RULES, encoding, short=True)
+
+
+def is_out_of_reach(language: Language, points: Points, work_limit: int) -> bool:
+    """Whether the embedded learner plainly cannot prove any rules optimal within the limit."""
+    encoding = Encoding(language, points)
+    wide = len(encoding.offered) >= _LITERALS_TO_LOOK_AHEAD
+    return wide and out_of_reach(encoding.task(_CELLS_TO_LOOK_AHEAD), work_limit)
 
 
 def short_policies(
@@ -102,9 +124,8 @@ def _marked(policy: Policy, version: int, result: Result) -> Policy:
 
 
 def _trivial(encoding: Encoding, policy: Policy) -> str | None:
-    examples = encoding.task.examples
     if not policy.rules:
         return _NO_RULES
-    if not any(example.exclusions for example in examples) and len({rule.label for rule in policy.rules}) > 1:
+    if encoding.weights.min() >= 0 and len({rule.label for rule in policy.rules}) > 1:
         return "no weight is negative, so the best rules give every label, always"
     return None

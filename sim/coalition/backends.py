@@ -1,6 +1,6 @@
 """The ways in which the policy agent can reach FastLAS."""
 
-from typing import TYPE_CHECKING, Annotated, ClassVar
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -34,13 +34,13 @@ class Embedded(Backend):
     kind: ClassVar[str] = "embedded"
     work_limit: Whole | None = 1_000_000
     """Steps for each retrain, of about a microsecond. At the limit, the best rules so far are used. null is none."""
-    stop_early: bool = True
-    """Whether to settle for nearly the first rules found, where a proof would need far more than the limit."""
+    out_of_reach: Literal["short", "persist"] = "short"
+    """Where the optimum is plainly beyond the limit: use the quicker search of `max_rules`, or go on to the limit."""
 
     def build(self) -> "fastlas.Backend":
         from models import fastlas
 
-        return fastlas.Embedded(self.work_limit, self.stop_early)
+        return fastlas.Embedded(self.work_limit)
 
 
 def _program(value: object) -> object:
