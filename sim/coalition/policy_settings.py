@@ -12,6 +12,8 @@ from sim.settings.kinds import AnyKind
 from sim.settings.units import Count, Duration, Positive, Share, Whole
 from sim.settings.warning import warn
 
+MOST_RULES = 1000
+
 
 class Disagreement(Settings):
     """Retrain when policy and vote differ on more than `above` of the last `window` voted points."""
@@ -85,7 +87,7 @@ class PolicySettings(Settings):
     """How long that takes."""
     backend: Annotated[Backend, AnyKind()] = Embedded.model_construct()
     """Which FastLAS learns it."""
-    max_rules: Annotated[Count, Field(le=1000)] | None = None
+    max_rules: Annotated[Count, Field(le=MOST_RULES)] | None = None
     """The most rules in a policy, not counting the default label. They are then chosen by Shoal's own search."""
     scale: Annotated[Positive, Field(le=10_000)] = 10.0
     """What weights are multiplied by before they are rounded. A larger one buys more rules."""

@@ -7,12 +7,16 @@ from models.fastlas import LearningError, TaskError
 from models.policy.conditions import Value
 from models.policy.dataset import GlobalDataset, Points
 from models.policy.language import Language
-from models.policy.learning import Learned, learn, learn_short
+from models.policy.learning import Learned, is_out_of_reach, learn, learn_short
 from models.policy.policy import Policy
 from models.policy.triggers import Triggers
 from sim.clock import Clock, Phase, Process, ticks
+from sim.coalition.backends import Embedded
 from sim.coalition.cases import Retraining, Witness
-from sim.coalition.policy_settings import PolicySettings
+from sim.coalition.policy_settings import MOST_RULES, PolicySettings
+
+# Where the search for short policies stands in for FastLAS, it gets the work limit divided by this.
+_SAVING = 10
 
 
 class Trainer:
@@ -93,10 +97,14 @@ class Trainer:
             yield self.clock.at(self.clock.now + cooldown, Phase.DEADLINE)
 
     def _learn(self, points: Points) -> Learned:
-        language, settings, version = self.language, self.settings, self._versions + 1
-        if most := settings.max_rules:
-            return learn_short(language, points, most, settings.work_limit, version=version, abstains=settings.abstain)
-        return learn(language, points, self._backend, version=version, abstains=settings.abstain)
+        settings, version = self.settings, self._versions + 1
+        most, limit, backend = settings.max_rules, settings.work_limit, settings.backend
+        may_give_way = isinstance(backend, Embedded) and backend.out_of_reach == "short"
+        if not most and may_give_way and limit and is_out_of_reach(self.language, points, limit):
+            most, limit = MOST_RULES, limit // _SAVING
+        if most:
+            return learn_short(self.language, points, most, limit, version=version, abstains=settings.abstain)
+        return learn(self.language, points, self._backend, version=version, abstains=settings.abstain)
 
     def _forget(self) -> None:
         retrain, memory = self.settings.retrain, self.settings.dataset

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from models.arrays import Bools, Ints
+from models.policy.learning import Learned
 from models.policy.policy import FOLDER, Policy
 from sim.clock import seconds, ticks
 from sim.coalition.cases import Retraining
@@ -30,6 +32,8 @@ _RETRAINS = {
     "default": "str",
     "accuracy": "float",
     "changed": "float",
+    "gap": "float",
+    "search": "str",
 }
 _RULES = {"version": "int", "label": "str", "text": "str", "form": "str", "precision": "float", "support": "float"}
 
@@ -59,9 +63,10 @@ class Versions:
             if (learned := attempt.learned) and attempt.end is not None:
                 policy, result = learned.policy, learned.result
                 record.files[f"{FOLDER}/{policy.version:03}.json"] = policy.to_json().encode()
-                record.files[f"{FOLDER}/{policy.version:03}.las"] = learned.las.encode()
+                record.files.defer(f"{FOLDER}/{policy.version:03}.las", partial(_task_file, learned))
                 row |= {"version": policy.version, "rules": len(policy.rules), "default": policy.default}
-                row |= {name: getattr(result, name) for name in ("optimal", "score", "lower_bound", "steps")}
+                row |= {name: getattr(result, name) for name in ("optimal", "score", "lower_bound", "gap", "steps")}
+                row["search"] = "short" if learned.short else "fastlas"
                 row["accuracy"] = self._accuracy(policy, self._under_way(attempt.end))
                 row["changed"] = earlier and float((self._decided(policy) != self._decided(earlier)).mean())
                 rules += _rule_rows(policy)
@@ -101,6 +106,10 @@ class Versions:
             answers = [number.get(policy.decide(row).label, -1) for row in rows]  # type: ignore[arg-type]
             self._answers[policy.version] = np.array(answers)
         return self._answers[policy.version]
+
+
+def _task_file(learned: Learned) -> bytes:
+    return learned.las.encode()
 
 
 def _rule_rows(policy: Policy) -> list[tuple[object, ...]]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from models.arrays import Bools, Floats
 from models.policy.policy import DOUBT
 from models.policy.short.costs import Body
 from models.policy.short.scoring import Scoring, Standing
@@ -22,12 +23,14 @@ class Proposal(NamedTuple):
     body: Body
 
 
-class _Lead(NamedTuple):
-    """A body that may be worth narrowing. No narrower one can add less to the score than `utmost`."""
+class _Weighed(NamedTuple):
+    """Arrays with a row for each of some bodies, and a column for each further literal; the last is for none."""
 
-    rank: float
-    utmost: float
-    body: Body
+    change: Floats
+    cost: Floats
+    gain: Floats  # and `loss`, were the rule to win every conflict
+    loss: Floats
+    narrows: Bools
 
 
 class Proposer:
@@ -35,7 +38,7 @@ class Proposer:
 
     def __init__(self, scoring: Scoring, start: Standing, label: int) -> None:
         self._scoring, self._start, self._label = scoring, start, label
-        self._estimates = scoring.costs.estimates(label, start.shows)
+        self._estimates = np.append(scoring.costs.estimates(label, start.shows), 0)
         # One product with the literals' truth sums these rows. The last are the change under each bar.
         change = start.change[label]
         by_bar = change * (start.bar_of == np.arange(len(start.bars))[:, None])
@@ -45,44 +48,47 @@ class Proposer:
     def near(self, body: Body) -> list[Proposal]:
         """The best with one literal more, one fewer, or one exchanged."""
         stems = [body, *(body[:at] + body[at + 1 :] for at in range(len(body)))]
-        return [proposal for stem in stems for proposal in self._extend(stem)[0]]
+        return self._proposals(stems, self._weigh(stems).change)
 
     def fresh(self) -> list[Proposal]:
         """Those met while the most promising bodies grow, a literal at a time."""
         proposals: list[Proposal] = []
         bodies: list[Body] = [()]
-        for _ in range(_DEEPEST):
-            leads = []
-            for body in bodies:
-                found, onward = self._extend(body)
-                proposals += found
-                leads += onward
-            best = min([0.0, *(proposal.change for proposal in proposals)])
-            bodies = list(dict.fromkeys(lead.body for lead in sorted(leads) if lead.utmost < best))[:_BEAM]
+        while bodies and len(bodies[0]) < _DEEPEST:
+            change, cost, gain, loss, narrows = self._weigh(bodies)
+            proposals += self._proposals(bodies, change)
+            utmost, to_beat = gain - cost, -min([0.0, *(proposal.change for proposal in proposals)])
+            # What a body could save at most, discounted by the share of its cells' stakes that it would lose.
+            promise = np.where(narrows & (utmost > to_beat), utmost, 0) * gain / np.maximum(gain + loss, 1)
+            bodies = list(_lowest(bodies, -promise, 0, _BEAM))
         return proposals
 
-    def _extend(self, body: Body) -> tuple[list[Proposal], list[_Lead]]:
-        """Weigh the body with each further literal and, in the last place of each array, as it is."""
-        scoring, count = self._scoring, len(self._estimates)
-        cells = np.flatnonzero(scoring.covered(body))
-        rows = self._rows[cells].T
-        sums = np.column_stack([rows @ scoring.truth[cells].astype(float), rows.sum(axis=1)])
-        scoring.budget.spend(100 + len(cells) * (count + 20) * (20 + len(rows)) // 12_000)
+    def _proposals(self, bodies: list[Body], change: Floats) -> list[Proposal]:
+        best = _lowest(bodies, change, math.inf, _BEAM * len(bodies))
+        return [Proposal(amount, len(body), self._label, body) for body, amount in best.items()]
+
+    def _weigh(self, bodies: list[Body]) -> _Weighed:
+        scoring, width = self._scoring, len(self._estimates)
+        sums, cost = np.empty((self._rows.shape[1], len(bodies), width)), np.empty((len(bodies), width))
+        for at, body in enumerate(bodies):
+            cells = np.flatnonzero(scoring.covered(body))
+            rows = self._rows.take(cells, axis=0).T
+            sums[:, at] = rows @ scoring.padded.take(cells, axis=0).astype(float)
+            scoring.budget.spend(60 + len(cells) * (width + 20) * (20 + len(rows)) // 12_000)
+            cost[at] = self._estimates + (1 + sum(self._estimates[literal] for literal in body))
+            cost[at, slice(-1) if len(body) >= scoring.costs.longest else list(body)] = math.inf
         (support, weight, gain), by_bar = sums[:3], sums[3:]
-        saved = (by_bar * (self._start.bars[:, None] < (support / (weight + DOUBT)).round(6))).sum(axis=0)
-        cost = np.append(self._estimates, 0) + 1 + self._estimates[list(body)].sum()
-        cost[slice(count) if len(body) >= scoring.costs.longest else list(body)] = math.inf
+        saved = (by_bar * (self._start.bars[:, None, None] < (support / (weight + DOUBT)).round(6))).sum(axis=0)
+        narrows = (gain < gain[:, -1:]) | (weight < weight[:, -1:] - 1e-6)
+        return _Weighed(cost - saved, cost, gain, gain - by_bar.sum(axis=0), narrows)
 
-        def longer(literal: int) -> Body:
-            return body if literal == count else tuple(sorted((*body, literal)))
 
-        change = cost - saved
-        best = [i for i in np.argsort(change, kind="stable")[:_BEAM].tolist() if change[i] < math.inf]
-        # What a body could save at most, discounted by the share of its cells' stakes that it would lose.
-        narrows = (gain < gain[-1]) | (weight < weight[-1] - 1e-6)
-        promise = narrows * (gain - cost).clip(min=0) * gain / (2 * gain - by_bar.sum(axis=0)).clip(min=1)
-        leads = [i for i in np.argsort(-promise, kind="stable")[:_BEAM].tolist() if promise[i] > 0]
-        return (
-            [Proposal(float(change[i]), len(longer(i)), self._label, longer(i)) for i in best],
-            [_Lead(-float(promise[i]), float(cost[i] - gain[i]), longer(i)) for i in leads],
-        )
+def _lowest(bodies: list[Body], values: Floats, below: float, count: int) -> dict[Body, float]:
+    """The bodies at the lowest places of an array that is laid out as those of `_Weighed`."""
+    found: dict[Body, float] = {}
+    for place in np.argsort(values, axis=None, kind="stable")[: 2 * count].tolist():
+        if len(found) == count or (value := values.item(place)) >= below:
+            break
+        at, literal = divmod(place, values.shape[1])
+        found.setdefault(bodies[at] if literal == values.shape[1] - 1 else tuple(sorted((*bodies[at], literal))), value)
+    return found

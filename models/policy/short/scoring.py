@@ -1,6 +1,8 @@
 """The score of a short policy: what its rules cost, plus the weight of the votes that its decisions do not follow."""
 
 from collections.abc import Sequence
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 import numpy as np
@@ -52,9 +54,11 @@ class Scoring:
         self.costs = Costs(encoding, budget)
         values = {name: column[encoding.first] for name, column in points.columns.items()}
         concepts, self.size = derive(encoding.language.concepts, values), len(encoding.first)
-        self.truth = np.zeros((self.size, len(encoding.offered)), dtype=bool)
+        self._holds = np.ones((len(encoding.offered) + 1, self.size), dtype=bool)
         for literal, text in enumerate(encoding.offered):
-            self.truth[:, literal] = encoding.conditions[text].holds(values, concepts)
+            self._holds[literal] = encoding.conditions[text].holds(values, concepts)
+        self.padded = self._holds.T.copy()  # the `truth` of each literal in each cell, and a column that is all true
+        self.truth = self.padded[:, :-1]
         # For each label, the weight in favour and all the weight, from which a rule's precision comes.
         self.evidence: Floats = encoding.by_cell(np.stack([points.weights.clip(min=0), abs(points.weights)], 2))
         self.evidence = np.ascontiguousarray(self.evidence.transpose(1, 2, 0))
@@ -67,7 +71,7 @@ class Scoring:
 
     def covered(self, body: Body) -> Bools:
         """The cells in which all these literals hold."""
-        return np.asarray(self.truth[:, body].all(axis=1))
+        return reduce(and_, (self._holds[literal] for literal in body), self._holds[-1])
 
     def candidate(self, label: int, body: Body) -> Candidate:
         """The rule, whether or not it is allowed."""
