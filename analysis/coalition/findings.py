@@ -1,6 +1,10 @@
 """How a coalition did, in sentences."""
 
 import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from analysis import words
 from analysis.coalition.deciders import decider_lines
@@ -95,6 +99,12 @@ def _outage(outage: Outage, which: str, duration: float) -> str:
     if doubts := outage.doubts():
         return f"{line} It could not be trusted: {'; '.join(doubts)}."
     return f"{line} It could be trusted." if outage.verdict() == "yes" else f"{line} That is too few to judge by."
+
+
+def gap_of(retrain: "pd.Series[Any]") -> str:
+    """The most by which the optimal score may be below a policy's, as a share that is rounded up."""
+    gap = (retrain["score"] - retrain["lower_bound"]) / max(1, abs(retrain["score"]))
+    return f"{np.ceil(round(100 * gap, 9)):.0f}%"
 
 
 def _policies(run: Run) -> str:

@@ -1,8 +1,12 @@
 """The rules, and what changed between versions."""
 
+from typing import Any
+
 import pandas as pd
 
 from analysis import words
+from analysis.coalition.closing import gap_of
+from analysis.coalition.sizes import size_charts
 from analysis.page import Block, Code, Details, Table, Versions
 from analysis.results import Run
 
@@ -10,7 +14,8 @@ from analysis.results import Run
 def policy_blocks(run: Run) -> list[Block]:
     """The last policy, each retrain, and the changes that each made."""
     about = run.about["coalition"]
-    retrains = run.table("coalition.retrains", "start", "end", "cause", "points", "version", "optimal", "error")
+    needed = ("start", "end", "cause", "points", "version", "optimal", "error", "score", "lower_bound")
+    retrains = run.table("coalition.retrains", *needed)
     rules = run.table("coalition.rules", "version", "label", "text", "form", "precision", "support")
     learned = retrains[retrains["version"] > 0]
     if learned.empty:
@@ -22,8 +27,17 @@ def policy_blocks(run: Run) -> list[Block]:
         else f"Where rules of several labels fire, the most precise wins. Where none does, {about['decides']} is "
         f"{last['default']}, the commonest vote."
     )
-    proof = "They are optimal for" if last["optimal"] else "They are the best found within the work limit, for"
+    proof = "They are optimal for" if last["optimal"] else "They are the best found, and not proved optimal, for"
     origin = f"{proof} the votes on {words.count(last['points'], 'data point')}; no true label went into them."
+    if not last["optimal"]:
+        origin += (
+            f" They score {words.number(last['score'])}, where lower is better, and no rules can score below "
+            f"{words.number(last['lower_bound'])}: so the optimum is at most {gap_of(last)} lower."
+        )
+    if last.get("search") == "short":
+        most = about.get("max_rules")
+        why = f"max_rules is {most}" if most else "FastLAS's optimum was far beyond the work limit"
+        origin += f" As {why}, they come from the search for short policies."
     if last["cause"] == "start_from":
         origin = "The run started from them, and learned no others."
     blocks: list[Block] = [
@@ -37,6 +51,7 @@ def policy_blocks(run: Run) -> list[Block]:
             "support ÷ (support + the weight against + 2), so that a rule with little support does not seem sure."
         )
         blocks.append(Table("Rules", frame, caption, {"Precision": words.share}))
+    blocks += size_charts(run)
     if about["background"]:
         blocks += ["Rules may use these concepts, from the background knowledge.", Code(about["background"])]
     if "start_from" in about:
@@ -67,10 +82,11 @@ def changes(rules: pd.DataFrame, version: int) -> list[str]:
 
 
 def _retrains(run: Run, retrains: pd.DataFrame, rules: pd.DataFrame) -> Table:
-    def outcome(version: int, optimal: bool, error: str) -> str:
-        if not version:
-            return f"failed: {error}" if error else "unfinished"
-        return "optimal" if optimal else "not proved optimal"
+    def outcome(retrain: "pd.Series[Any]") -> str:
+        if not retrain["version"]:
+            return f"failed: {retrain['error']}" if retrain["error"] else "unfinished"
+        proof = "optimal" if retrain["optimal"] else f"not proved optimal: gap ≤ {gap_of(retrain)}"
+        return f"short; {proof}" if retrain.get("search") == "short" else proof
 
     def counted(version: int) -> str:
         signs = [line[0] for line in changes(rules, version)] if version else []
@@ -83,7 +99,7 @@ def _retrains(run: Run, retrains: pd.DataFrame, rules: pd.DataFrame) -> Table:
             "Ended": retrains["end"],
             "Cause": retrains["cause"],
             "Points": retrains["points"],
-            "Outcome": list(map(outcome, retrains["version"], retrains["optimal"], retrains["error"])),
+            "Outcome": [outcome(retrain) for _, retrain in retrains.iterrows()],
             "Rules": retrains["rules"],
             "Changes": list(map(counted, retrains["version"])),
             "Decisions changed": retrains["changed"],
@@ -97,5 +113,7 @@ def _retrains(run: Run, retrains: pd.DataFrame, rules: pd.DataFrame) -> Table:
         "Changes are rules added (+), dropped (−) and moved (~). The last two columns are measured on the rows that "
         "requests are drawn from, as they were when the policy entered service."
     )
+    if (~retrains["optimal"] & retrains["score"].notna()).any():
+        caption += " A gap is the most by which the optimal score may be lower. On noisy votes it is far too cautious."
     formats = times | dict.fromkeys(["Decisions changed", "Accuracy"], words.share)
     return Table("Retrains", frame, caption, formats, dict.fromkeys(times, "s"))

@@ -21,6 +21,7 @@ class _Point(NamedTuple):
     weights: Floats
     vote: int
     blind: Sequence[int]
+    request: int
 
 
 class Points(NamedTuple):
@@ -30,6 +31,12 @@ class Points(NamedTuple):
     weights: Floats  # a column for each label; 0 makes no example
     votes: Ints
     recency: Floats
+    requests: Ints  # the number of each point's request
+
+    def only(self, kept: Bools) -> "Points":
+        """Some of the points."""
+        columns = {name: column[kept] for name, column in self.columns.items()}
+        return Points(columns, self.weights[kept], self.votes[kept], self.recency[kept], self.requests[kept])
 
     @property
     def commonest(self) -> int:
@@ -52,13 +59,14 @@ class GlobalDataset:
     def __len__(self) -> int:
         return len(self._points)
 
-    def add(self, row: Mapping[str, Value], weights: Floats, blind: Sequence[int] = ()) -> None:
+    def add(self, row: Mapping[str, Value], weights: Floats, blind: Sequence[int] = (), request: int = 0) -> None:
         """Add a data point's examples. A label whose weight is NaN makes none.
 
         A point may truly have one of the labels that it is `blind` to. So it is dropped once that label is `heard`.
         """
         vote = int(np.nanargmax(weights))
-        self._points.append(_Point([row[name] for name in self.features], np.nan_to_num(weights), vote, blind))
+        values = [row[name] for name in self.features]
+        self._points.append(_Point(values, np.nan_to_num(weights), vote, blind, request))
         for label in blind:
             self._heard_since.setdefault(label, 0)
 
@@ -72,11 +80,11 @@ class GlobalDataset:
 
     def points(self) -> Points:
         """A copy of what it holds, which must not be nothing."""
-        rows, weights, votes, _ = zip(*self._points, strict=True)
+        rows, weights, votes, _, requests = zip(*self._points, strict=True)
         ages = np.arange(len(rows))[::-1]
         recency = 0.5 ** (ages / self.half_life) if self.half_life else np.ones(len(rows))
         columns = {name: np.array(column) for name, column in zip(self.features, zip(*rows, strict=True), strict=True)}
-        return Points(columns, np.array(weights) * recency[:, None], np.array(votes), recency)
+        return Points(columns, np.array(weights) * recency[:, None], np.array(votes), recency, np.array(requests))
 
 
 class UsualVotes:

@@ -31,15 +31,18 @@ class Encoding:
         self.offered: list[str] = []
         self._types = [f"class(0..{len(language.labels) - 1})"]
         self._modes: list[str] = []
-        self._columns = [
+        columns = [
             self._category(n, feature, points) if feature.kind == "category" else self._number(n, feature, points)
             for n, feature in enumerate(language.features)
         ]
         self._definitions = self._concepts()
-        codes = np.column_stack([codes for codes, _ in self._columns])
+        codes = np.column_stack([codes for codes, _ in columns])
+        self._atoms = [atoms for _, atoms in columns]
         self._cells, self.first, cell_of = np.unique(codes, axis=0, return_index=True, return_inverse=True)
         self.cell_of: Ints = cell_of.ravel()
-        self.weights: Ints = np.rint(points.weights * language.scale).astype(np.int64)
+        weights = language.scaled(points.weights)
+        self.is_signed = bool(weights.min() < 0)
+        self._sums = self.by_cell(np.stack([weights.clip(min=0), (-weights).clip(min=0)], axis=2))
 
     def task(self, most: int | None = None) -> Task:
         """With the examples of every cell, or of at `most` so many, evenly spaced."""
@@ -125,10 +128,9 @@ class Encoding:
 
     def _examples(self, chosen: Ints) -> list[Example]:
         """Equal examples become one with the sum of their weights, which changes no hypothesis's score."""
-        sums = self.by_cell(np.stack([self.weights.clip(min=0), (-self.weights).clip(min=0)], axis=2))
         examples = []
-        for cell, by_label in zip(self._cells[chosen].tolist(), sums[chosen].tolist(), strict=True):
-            context = [atom for code, (_, atoms) in zip(cell, self._columns, strict=True) for atom in atoms(code)]
+        for cell, by_label in zip(self._cells[chosen].tolist(), self._sums[chosen].tolist(), strict=True):
+            context = [atom for code, atoms in zip(cell, self._atoms, strict=True) for atom in atoms(code)]
             for label, (wanted, unwanted) in enumerate(by_label):
                 if wanted:
                     examples.append(Example([f"label({label})"], [], context, wanted))

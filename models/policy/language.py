@@ -4,6 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from models.arrays import Floats, Ints
 from models.policy.conditions import Concept, Feature, features_behind
 
 _NAMED = re.compile(r'\b(uses|gives)\(\s*"((?:[^"\\]|\\.)*)"\s*\)')
@@ -24,6 +27,10 @@ class Language:
     prices: Mapping[str, int] = field(default_factory=dict)
     bias: str = ""
     final_bias: str = ""
+
+    def scaled(self, weights: Floats) -> Ints:
+        """Weights as whole numbers, on the scale of the costs."""
+        return np.rint(weights * self.scale).astype(np.int64)
 
     def scoring(self) -> tuple[list[str], list[str]]:
         """The task's `#bias` and `#final_bias` programs. Raises ValueError if they name what is not there."""

@@ -126,6 +126,6 @@ def _marked(policy: Policy, version: int, result: Result) -> Policy:
 def _trivial(encoding: Encoding, policy: Policy) -> str | None:
     if not policy.rules:
         return _NO_RULES
-    if encoding.weights.min() >= 0 and len({rule.label for rule in policy.rules}) > 1:
+    if not encoding.is_signed and len({rule.label for rule in policy.rules}) > 1:
         return "no weight is negative, so the best rules give every label, always"
     return None

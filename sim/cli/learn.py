@@ -75,5 +75,6 @@ def learn(
     if shown != result.rules:
         print("% each variable takes only the values that #constant or facts give its type")
     if not result.optimal:
+        print(f"% the optimum may be up to {result.gap:.2%} below the score")
         print(f"% not proved optimal; lower bound: {result.lower_bound}")
     print(f"% score: {result.score}")

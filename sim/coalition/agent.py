@@ -84,11 +84,11 @@ class PolicyAgent:
             usual.add(case.vote, weights)
         elif policy and (own := self._label_numbers.get(policy.decide(features).label or "", -1)) in case.unheard:
             if (remembered := usual.weights(own)) is not None:
-                self.trainer.add(features, remembered, False, case.unheard)
+                self.trainer.add(case.request, remembered, False, case.unheard)
                 return
         elif (remembered := usual.weights(case.vote)) is not None:
             weights[case.unheard] = np.minimum(remembered[case.unheard], 0)
-        self.trainer.add(features, weights, self._differs(case), case.unheard)
+        self.trainer.add(case.request, weights, self._differs(case), case.unheard)
 
     def _differs(self, case: Case) -> bool:
         """Whether the policy now in service differs from the vote."""

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from models.arrays import Floats, Ints
 from models.policy.conditions import Value
+from models.policy.dataset import Points
 from models.policy.learning import Learned
 from models.policy.policy import Policy
 
@@ -62,6 +63,9 @@ class Witness(Protocol):
 
     def retraining(self, attempt: Retraining) -> None:
         """A retrain starts. The agent fills in the rest of `attempt` when it ends."""
+
+    def learned_from(self, points: Points) -> None:
+        """The dataset behind the policy that is about to serve."""
 
     def serving(self, policy: Policy | None) -> None:
         """The policy in service has changed. With None, it has been lost together with the global dataset."""

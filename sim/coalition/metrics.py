@@ -38,7 +38,9 @@ _ALWAYS = {
     ),
     "members": Metric("Members", "parties", "The parties that belong to the coalition, whether in reach or not."),
     "retrains": Metric("Retrains", "policies", "Policies learned."),
-    "unproved_retrains": Metric("Retrains not proved optimal", "policies", "Those that reached the work limit."),
+    "unproved_retrains": Metric(
+        "Retrains not proved optimal", "policies", "The report says how far from it each may be."
+    ),
     "failed_retrains": Metric("Failed retrains", "attempts", "After these the old policy stayed.", "lower"),
     "rules": Metric("Rules", "rules", "In the last policy."),
 }

@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.coalition.outages import commonest, outage_rows
 from models.arrays import Floats
+from models.policy.dataset import Points
 from models.policy.policy import Policy
 from sim.clock import seconds
 from sim.coalition.cases import Case, Member, Retraining
@@ -33,6 +34,7 @@ class CoalitionProbe:
         self._unheard: dict[int, list[int]] = {}  # by label, the ticks of the votes that went on without it
         self._trust: Sequence[float] = part.first_trust
         self._attempts: list[Retraining] = []
+        self._last_points: Points | None = None
         self._service: list[tuple[int, Policy | None]] = []
         # The points that made examples are counted as they come: for each row its first, and for each version all.
         self._points = self._points_at_start = 0
@@ -66,6 +68,9 @@ class CoalitionProbe:
     def retraining(self, attempt: Retraining) -> None:
         self._attempts.append(attempt)
         self._points_at_start = self._points
+
+    def learned_from(self, points: Points) -> None:
+        self._last_points = points
 
     def serving(self, policy: Policy | None) -> None:
         self._service.append((self.world.clock.now, policy))
@@ -102,7 +107,7 @@ class CoalitionProbe:
 
     def finish(self, record: Record) -> None:
         versions = Versions(self.part, self._attempts)
-        versions.write(record)
+        versions.write(record, self._last_points)
         recovery = versions.recovery(self._service, self.world.end)
         record.summary |= {f"coalition.{name}": value for name, value in recovery.items()}
         record.tables.update(self._tables())
@@ -177,6 +182,7 @@ class CoalitionProbe:
             "parties": parties,
             "drifts": drifts,
             "abstains": settings.policy.abstain,
+            "max_rules": settings.policy.max_rules,
             "background": settings.policy.background,
             **({"start_from": str(self.part.first_policy)} if self.part.first_policy else {}),
         }

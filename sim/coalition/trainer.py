@@ -1,10 +1,9 @@
 """The global dataset, and the process that learns a new policy from it whenever a trigger fires."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from models.arrays import Floats
 from models.fastlas import LearningError, TaskError
-from models.policy.conditions import Value
 from models.policy.dataset import GlobalDataset, Points
 from models.policy.language import Language
 from models.policy.learning import Learned, is_out_of_reach, learn, learn_short
@@ -12,7 +11,7 @@ from models.policy.policy import Policy
 from models.policy.triggers import Triggers
 from sim.clock import Clock, Phase, Process, ticks
 from sim.coalition.backends import Embedded
-from sim.coalition.cases import Retraining, Witness
+from sim.coalition.cases import Request, Retraining, Witness
 from sim.coalition.policy_settings import MOST_RULES, PolicySettings
 
 # Where the search for short policies stands in for FastLAS, it gets the work limit divided by this.
@@ -43,9 +42,9 @@ class Trainer:
         self.policy, self._versions = policy, policy.version
         self.witness.serving(policy)
 
-    def add(self, features: Mapping[str, Value], weights: Floats, differs: bool, blind: Sequence[int] = ()) -> None:
+    def add(self, request: Request, weights: Floats, differs: bool, blind: Sequence[int] = ()) -> None:
         """Take a vote, whether the policy in service differs from it, and the labels that it could not go to."""
-        self.dataset.add(features, weights, blind)
+        self.dataset.add(request.features, weights, blind, request.number)
         self._triggers.observe(len(weights), differs)
         self._wake()
 
@@ -88,6 +87,7 @@ class Trainer:
                 attempt.error = str(error)
             else:
                 self._versions += 1
+                self.witness.learned_from(points)
                 self.policy = attempt.learned.policy
                 self.witness.serving(self.policy)
                 for subscriber in self.subscribers:

@@ -5,15 +5,17 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from models.arrays import Bools, Ints
+from models.policy.dataset import Points
 from models.policy.learning import Learned
 from models.policy.policy import FOLDER, Policy
+from models.policy.rows import Rows
 from sim.clock import seconds, ticks
 from sim.coalition.cases import Retraining
 from sim.coalition.metrics import RECOVERED_WITHIN
 from sim.coalition.part import CoalitionPart
+from sim.coalition.sizes import sizes_table
 from sim.recording.record import Record
 
 _ROWS_SCORED = 1000
@@ -43,13 +45,16 @@ class Versions:
 
     def __init__(self, part: CoalitionPart, attempts: Sequence[Retraining]) -> None:
         self.population, self.attempts, self.first = part.population, attempts, part.first_policy
+        self.part = part
         self.rows = self.population.randomness.generator("rows to score policies on").permutation(part.pool)
         self.rows = self.rows[:_ROWS_SCORED]
-        self._values = pd.DataFrame({name: column[self.rows] for name, column in self.population.columns.items()})
+        self._values = Rows(
+            {name: column[self.rows] for name, column in self.population.columns.items()}, len(self.rows)
+        )
         self._answers: dict[int, Ints] = {}
 
-    def write(self, record: Record) -> None:
-        """Add each policy with its task, and the tables of retrains and rules."""
+    def write(self, record: Record, last_points: Points | None) -> None:
+        """Add each policy with its task, and the tables of retrains, rules and sizes."""
         retrains, rules, earlier = [], [], self.first
         if first := self.first:
             record.files[f"{FOLDER}/{first.version:03}.json"] = first.to_json().encode()
@@ -71,6 +76,9 @@ class Versions:
                 row["changed"] = earlier and float((self._decided(policy) != self._decided(earlier)).mean())
                 rules += _rule_rows(policy)
                 earlier = policy
+                assert last_points is not None
+                sizes = partial(sizes_table, self.part, policy, last_points, self._under_way(attempt.end))
+                record.tables.defer("coalition.sizes", sizes)  # the last policy's stands
             retrains.append(row)
         record.add_rows("coalition.retrains", retrains, _RETRAINS)
         record.add_rows("coalition.rules", rules, _RULES)
@@ -101,10 +109,7 @@ class Versions:
 
     def _decided(self, policy: Policy) -> Ints:
         if policy.version not in self._answers:
-            number: dict[str | None, int] = {label: n for n, label in enumerate(policy.labels)}
-            rows = self._values.to_dict("records")
-            answers = [number.get(policy.decide(row).label, -1) for row in rows]  # type: ignore[arg-type]
-            self._answers[policy.version] = np.array(answers)
+            self._answers[policy.version] = self._values.decisions(policy)
         return self._answers[policy.version]
 
 

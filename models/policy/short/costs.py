@@ -27,11 +27,12 @@ class Costs:
         self.literals = [syntax.parse(text, syntax.Parser.literal) for text in encoding.offered]
         self.heads = [Term("label", (Term(str(label)),)) for label in range(len(language.labels))]
         self.longest = language.max_conditions or len(self.literals)
-        self._plain = not (language.bias or language.final_bias or any(language.prices.values()))
+        # If so, `estimates` are exact.
+        self.is_plain = not (language.bias or language.final_bias or any(language.prices.values()))
         self._prices: dict[tuple[int, Body], tuple[float, int]] = {}
         # The least that a rule costs, and that the final bias charges.
         self.least, self.floor = (0 if language.bias else 1), 0
-        if not self._plain:
+        if not self.is_plain:
             bias, final_bias = language.scoring()
             self._bias = Bias(bias, intermediates=True)
             self._programs = [self._bias.monotone(head, self.literals) for head in self.heads]
@@ -41,7 +42,7 @@ class Costs:
 
     def price(self, label: int, body: Body) -> tuple[float, int]:
         """Of one rule."""
-        if self._plain:
+        if self.is_plain:
             return 1 + len(body), 0
         if (label, body) not in self._prices:
             self._prices[label, body] = self._work_out(label, body)
@@ -49,12 +50,12 @@ class Costs:
 
     def final(self, held: Iterable[int]) -> float:
         """What the final bias charges for rules that show it these."""
-        cost = 0 if self._plain else self._final.cost(union(held), Budget(_STEPS_A_PROGRAM))
+        cost = 0 if self.is_plain else self._final.cost(union(held), Budget(_STEPS_A_PROGRAM))
         return math.inf if cost is None else cost
 
     def estimates(self, label: int, held: int) -> Floats:
         """About what each literal adds to the cost of a rule, in a policy that already shows `held`."""
-        if self._plain or self._programs[label] is None:
+        if self.is_plain or self._programs[label] is None:
             return np.ones(len(self.literals))
         self._budget.spend(2 * len(self.literals))
         cost, own = self.price(label, ())

@@ -1,6 +1,7 @@
 """Rules that might improve a policy: by beam search from nothing, or by one change to a rule that it had."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,14 +51,15 @@ class Proposer:
         stems = [body, *(body[:at] + body[at + 1 :] for at in range(len(body)))]
         return self._proposals(stems, self._weigh(stems).change)
 
-    def fresh(self) -> list[Proposal]:
-        """Those met while the most promising bodies grow, a literal at a time."""
+    def fresh(self, rivals: Sequence[Proposal]) -> list[Proposal]:
+        """Those met while the most promising bodies grow, a literal at a time, for as long as they might be best."""
         proposals: list[Proposal] = []
         bodies: list[Body] = [()]
+        to_beat = -min([0.0, *(rival.change for rival in rivals)])
         while bodies and len(bodies[0]) < _DEEPEST:
             change, cost, gain, loss, narrows = self._weigh(bodies)
             proposals += self._proposals(bodies, change)
-            utmost, to_beat = gain - cost, -min([0.0, *(proposal.change for proposal in proposals)])
+            utmost, to_beat = gain - cost, max(to_beat, -change.min())
             # What a body could save at most, discounted by the share of its cells' stakes that it would lose.
             promise = np.where(narrows & (utmost > to_beat), utmost, 0) * gain / np.maximum(gain + loss, 1)
             bodies = list(_lowest(bodies, -promise, 0, _BEAM))

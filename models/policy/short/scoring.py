@@ -63,7 +63,7 @@ class Scoring:
         self.evidence: Floats = encoding.by_cell(np.stack([points.weights.clip(min=0), abs(points.weights)], 2))
         self.evidence = np.ascontiguousarray(self.evidence.transpose(1, 2, 0))
         # No answer gains nothing, so a wrong one must lose, or a policy that may abstain never would.
-        gains = encoding.weights if abstains else encoding.weights.clip(min=0)
+        gains = encoding.language.scaled(points.weights if abstains else points.weights.clip(min=0))
         self.gains: Floats = np.ascontiguousarray(encoding.by_cell(gains).T, dtype=float)
         self._attainable = float(gains.max(axis=1).clip(min=0).sum())
         self.votes: Floats = encoding.by_cell(np.eye(len(self.gains))[points.votes] * points.recency[:, None]).T
@@ -71,7 +71,7 @@ class Scoring:
 
     def covered(self, body: Body) -> Bools:
         """The cells in which all these literals hold."""
-        return reduce(and_, (self._holds[literal] for literal in body), self._holds[-1])
+        return np.asarray(reduce(and_, (self._holds[literal] for literal in body), self._holds[-1]))
 
     def candidate(self, label: int, body: Body) -> Candidate:
         """The rule, whether or not it is allowed."""

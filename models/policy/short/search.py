@@ -7,6 +7,8 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import count
 
+import numpy as np
+
 from models.policy.short.proposals import Proposal, Proposer
 from models.policy.short.scoring import Scoring, Standing
 from models.policy.short.tree import trees
@@ -44,7 +46,10 @@ def by_size(scoring: Scoring) -> Iterator[Standing]:
 def _filled(scoring: Scoring, best: Standing, most: int) -> Standing:
     """Add rules while there is room, and one is worth its cost."""
     while len(best.rules) < most:
-        proposals = [each for label in range(len(scoring.gains)) for each in Proposer(scoring, best, label).fresh()]
+        proposals: list[Proposal] = []
+        # The label with most to gain goes first, and may spare the others their search.
+        for label in np.argsort(-best.change.clip(min=0).sum(axis=1), kind="stable").tolist():
+            proposals += Proposer(scoring, best, label).fresh(proposals if scoring.costs.is_plain else ())
         if (grown := _best_of(scoring, best, proposals, best)) is best:
             break
         best = _revised(scoring, grown)
