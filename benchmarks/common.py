@@ -1,18 +1,22 @@
 """What the benchmarks share: CPU time of a function or a command, and the baseline of an empty SimPy timeout."""
 
 import compileall
+import io
 import os
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 import simpy
 
 ROOT = Path(__file__).parents[1]
+RELEASE = "4a1f02f"
 
 
 class Cost(NamedTuple):
@@ -61,3 +65,13 @@ def process_cost(*arguments: object, status: int = 0, **variables: str) -> Cost:
     if os.waitstatus_to_exitcode(ended) != status:
         raise SystemExit(f"{' '.join(command)} did not exit with {status}. {said}")
     return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), said)
+
+
+@contextmanager
+def released_code() -> Iterator[Path]:
+    """A folder with the packages of the first release, from the git history."""
+    archive = subprocess.check_output(["git", "archive", RELEASE, "sim", "models", "analysis", "scenarios"], cwd=ROOT)
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+        compileall.compile_dir(folder, quiet=1)
+        yield Path(folder)

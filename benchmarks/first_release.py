@@ -3,21 +3,17 @@
 Name some of `paper`, `short`, `first_run`, `check` and `scale` to run only those. It needs the git history.
 """
 
-import compileall
-import io
 import os
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from common import ROOT, Cost, process_cost, timeout_seconds
+from common import RELEASE, ROOT, Cost, process_cost, released_code, timeout_seconds
 from simulator import FIELD, PACKETS, PAPER, median
 
-RELEASE = "4a1f02f"
 SHORT = """
 import sys, time, sim
 def run(seed):
@@ -99,15 +95,9 @@ def scale(release: Path) -> None:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        archive = subprocess.check_output(
-            ["git", "archive", RELEASE, "sim", "models", "analysis", "scenarios"], cwd=ROOT
-        )
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(folder, filter="data")
-        compileall.compile_dir(folder, quiet=1)
-        for code in (Path(folder), ROOT):
+    with released_code() as release:
+        for code in (release, ROOT):
             shoal(code, "run", PAPER, "--no-report", "--set", "duration=2")
         for part in (paper, short, first_run, check, scale):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-                part(Path(folder))
+                part(release)
