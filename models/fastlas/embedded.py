@@ -69,7 +69,7 @@ def out_of_reach(task: Task, work_limit: int) -> bool:
     """Whether, by a quick estimate, listing a task's candidates would alone take twice the limit."""
     if task.final_bias:  # Its prices may rule out most candidates, and the estimate does not see them.
         return False
-    budget, bias, left = Budget(0), Bias(task.bias, intermediates=False), 2.0 * work_limit
+    budget, bias, left = Budget(work_limit), Bias(task.bias, intermediates=False), 2.0 * work_limit
     reduction = Reduction(task, budget)
     for problem in sorted(reduction.problems, key=lambda problem: -problem.included):
         left -= _Part(task, bias, reduction, problem, budget).steps_to_prove(left)

@@ -1,3 +1,5 @@
+import math
+
 import pandas as pd
 import pytest
 
@@ -103,3 +105,16 @@ def test_the_report_draws_in_a_browser_and_names_stay_text(stormy, tmp_path, wid
         matrix.locator("select").select_option(label="Outage, 130 s to 330 s")
         matrix.get_by_text("(no answer)").wait_for(state="detached")
         assert report.export("Recall of each label", "CSV").count("\n") == 6
+
+
+def test_the_policy_section_draws_each_size_and_states_the_gap():
+    run = run_of(coalition(policy={"max_rules": 2}))
+    words, *blocks = next(section for section in sections(run) if section.title == "Policy").blocks
+    last, sizes = run.table("coalition.retrains").query("version > 0").iloc[-1], run.table("coalition.sizes")
+    assert "not proved optimal, for the votes on 90 data points" in words
+    assert f"below {last['lower_bound']:.0f}: so the optimum is at most {math.ceil(100 * last['gap'])}% lower" in words
+    [chart] = [block for block in blocks if isinstance(block, Chart)]
+    _, line, own = chart.figure.data
+    assert list(line.y) == list(sizes["accuracy"][1:])
+    assert (list(own.x), list(own.y)) == ([2], [line.y[2]])
+    assert f"true labels of {sizes['rows'][0]:,} rows on which none of those votes was cast." in chart.caption

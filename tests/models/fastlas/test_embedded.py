@@ -152,6 +152,12 @@ def test_weights_may_add_up_past_32_bits():
     assert Embedded().learn(Task("go", "a", cases, bias=LENGTH)).score == 2 * (2**31 - 1) + 1
 
 
+@pytest.mark.parametrize(("copies", "score"), [(2, 6), (3, 8)])
+def test_like_examples_of_several_atoms_add_up(copies, score):
+    cases = [Example(["go", "run"], (), "a.", 3)] * copies + [Example((), ["go", "run"], "a.", 6)]
+    assert Embedded().learn(Task(["go", "run"], "a", cases, bias=LENGTH)).score == score
+
+
 def test_a_task_without_examples_has_no_rules():
     result = Embedded().learn(Task("go", "a", bias=LENGTH))
     assert (result.rules, result.score, result.optimal) == ((), 0, True)

@@ -210,3 +210,11 @@ def test_weighted_examples_without_ids_get_unused_ones():
 def test_python_values_are_checked_as_files_are(build):
     with pytest.raises(TaskError):
         build()
+
+
+def test_in_a_task_for_fastlas_1_a_repeated_example_counts_once():
+    once = "#modeh(go). #constant(t, 1). #pos(a@5, {go}, {}, {at(near(b,1),2).})."
+    with pytest.warns(UserWarning, match="line 2: the example a is repeated.*in all: 2"):
+        assert parse_las(once + "\n#pos(a@5, {go}, {}, {at(near(b, 1), 2).})." * 2) == parse_las(once)
+    with pytest.raises(TaskError, match="another example has the id a"):
+        parse_las(once + "#pos(a@6, {go}, {}, {at(near(b,1),2).}).")

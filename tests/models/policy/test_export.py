@@ -15,6 +15,7 @@ import pytest
 from models.policy import Policy, Rule
 from models.policy.conditions import Concept, Condition, Feature
 from models.policy.export import asp, c
+from models.policy.rows import Rows
 from tests.running import shoal
 
 AWKWARD = ['a "b" \\', "*/ int /*", "%* x *% % y", "'''\"\"\"#", "é??/\nz", "coding: latin-1", "1", "int"]
@@ -128,6 +129,15 @@ def test_an_export_decides_as_the_policy_does(tmp_path, language, seed, count):
 @pytest.mark.parametrize("rules", [(), (Rule("int"),)])
 def test_so_does_one_that_reads_nothing(tmp_path, language, rules):
     assert_export_agrees(tmp_path, language, replace(random_policy(0), rules=rules), 3)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_so_do_many_rows_at_once(seed):
+    policy = random_policy(seed)
+    rows = random_rows(policy, 300, respelt=True)
+    columns = {name: np.array([row[name] for row in rows], dtype=object) for name in rows[0]}
+    labels = [(*policy.labels, None)[number] for number in Rows(columns, len(rows)).decisions(policy)]
+    assert labels == [policy.decide(row).label for row in rows]
 
 
 def test_an_export_replaces_only_an_export(tmp_path):

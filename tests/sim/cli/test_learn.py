@@ -36,7 +36,10 @@ def test_rules_cut_short_by_the_work_limit_are_marked():
     status, lines, _ = learn(ORACLE / "04_coalition_very_noisy.las", "--work-limit", 0)
     assert status == 0
     assert lines[-2].startswith("% not proved optimal; lower bound: ")
+    bound, score = (int(line.rpartition(" ")[2]) for line in lines[-2:])
     assert lines[-1].startswith("% score: ")
+    said = lines[-3].removeprefix("% the optimum may be up to ").removesuffix("% below the score")
+    assert 0 <= float(said) - 100 * (1 - bound / score) < 0.01
 
 
 @pytest.mark.parametrize("name", ["33_variables_force_safety.las", "46_quirk_shared_numeric_type.las"])

@@ -24,7 +24,7 @@ def test_the_acceptance_coalition_decides_through_its_blackout():
 def test_the_policy_keeps_up_with_the_vote_where_exact_learning_does_not_finish(tmp_path):
     summary = record(wide_coalition(tmp_path)).summary
     assert summary["coalition.unproved_retrains"] > summary["coalition.retrains"] / 2
-    assert summary["coalition.accuracy"] > summary["coalition.vote_accuracy"] - 0.05
+    assert summary["coalition.accuracy"] > summary["coalition.vote_accuracy"] - 0.02
 
 
 def test_disagreement_recovers_sooner_than_a_batch_with_as_many_retrains():
