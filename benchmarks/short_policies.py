@@ -8,7 +8,9 @@ each, and vote on 1,000 requests drawn from what is left. The tree is grown on t
 
 import logging
 import tempfile
+from itertools import islice
 from pathlib import Path
+from unittest.mock import patch
 
 import pandas as pd
 from sklearn.datasets import load_breast_cancer, load_digits
@@ -16,7 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sim
 from benchmarks.common import ROOT
-from models.policy import Policy
+from models.policy.learning import learn_short, short_policies
+from sim.coalition.policy_settings import PolicySettings
 
 SEEDS, SIZES, VOTES = range(1, 6), (8, 12, 20), 1000
 
@@ -29,36 +32,34 @@ def tables():
         yield name, bunch.data.assign(label=[f"class {label}" for label in bunch.target])
 
 
-def learned(table, seed, most, folder):
-    """The policy of a run on this table, and the votes behind it by row."""
+def votes_on(table, seed, folder):
+    """The policy's language in a run on this table, and the votes behind its policy."""
     table.to_csv(folder / "table.csv", index=False)
     models, batch = ("random_forest", "logistic", "naive_bayes"), VOTES * table["label"].nunique()
     coalition = {
         "parties": [{"name": model, "model": model, "examples": len(table) // 6} for model in models],
-        "policy": {"max_rules": most, "retrain": {"batch": batch}, "learning_time": {"per_example": 0}},
+        "policy": {"max_rules": 1, "retrain": {"batch": batch}, "learning_time": {"per_example": 0}},
     }
     data = {"source": folder / "table.csv", "label": "label"}
-    run = sim.run({"seed": seed, "duration": VOTES + 5, "data": data, "coalition": coalition})
-    (folder / "policy.json").write_text(run.text("policies/001.json"), "utf-8")
-    assert run.table("coalition.retrains")["points"].tolist() == [VOTES]
-    votes = run.table("coalition.requests").query("made_examples")[:VOTES]
-    assert table["label"].iloc[votes["row"]].tolist() == votes["truth"].tolist()
-    return Policy.load(folder / "policy.json"), votes
+    with patch("sim.coalition.trainer.learn_short", wraps=learn_short) as learner:
+        sim.run({"seed": seed, "duration": VOTES + 5, "data": data, "coalition": coalition})
+    return learner.call_args.args[:2]
 
 
 def compare(table, seed, folder):
-    table = table.sample(frac=1, random_state=seed)
-    inputs, unseen = pd.get_dummies(table.drop(columns="label")), slice(len(table) * 3 // 4, None)
-    truth, rows = table["label"].iloc[unseen], table.iloc[unseen].to_dict("records")
+    table, count = table.sample(frac=1, random_state=seed), len(table) * 3 // 4
+    unseen, (language, points) = table[count:], votes_on(table[:count], seed, folder)
+    # One search passes through the policy of each max_rules.
+    policies = list(islice(short_policies(language, points, PolicySettings().work_limit, False), max(SIZES) + 1))
+    inputs = pd.get_dummies(pd.concat([pd.DataFrame(points.columns), unseen.drop(columns="label")])).to_numpy(float)
     for size in SIZES:
-        figures = {"size": size}
-        for name, most in (("policy", size), ("one rule fewer", size - 1)):
-            policy, votes = learned(table[: unseen.start], seed, most, folder)
-            figures[name] = 100 * (truth == [policy.decide(row).label for row in rows]).mean()
-            figures.setdefault("rules", len(policy.rules))
+        figures = {"size": size, "rules": len(policies[: size + 1][-1].rules)}
+        for name, policy in (("policy", policies[: size + 1][-1]), ("one rule fewer", policies[:size][-1])):
+            answers = [policy.decide(row).label for row in unseen.to_dict("records")]
+            figures[name] = 100 * (unseen["label"] == answers).mean()
         tree = DecisionTreeClassifier(max_leaf_nodes=size, random_state=seed)
-        tree.fit(inputs.iloc[votes["row"]], votes["vote"])
-        figures["tree"] = 100 * tree.score(inputs.iloc[unseen], truth)
+        tree.fit(inputs[: len(points.votes)], [language.labels[vote] for vote in points.votes])
+        figures["tree"] = 100 * tree.score(inputs[len(points.votes) :], unseen["label"])
         yield figures | {"lead": figures["policy"] - figures["tree"]}
 
 
