@@ -31,6 +31,7 @@ benchmarks: $(DEV)/.compiled
 	$(DEV)/python benchmarks/files.py
 	$(DEV)/python benchmarks/breaking.py
 	$(DEV)/python benchmarks/radio.py
+	$(DEV)/python -m benchmarks.short_policies
 	$(DEV)/python benchmarks/algorithms.py
 
 docs: $(DEV)/.installed

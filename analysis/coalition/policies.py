@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import words
-from analysis.coalition.closing import gap_of
+from analysis.coalition.findings import gap_of
 from analysis.coalition.sizes import size_charts
 from analysis.page import Block, Code, Details, Table, Versions
 from analysis.results import Run
@@ -114,6 +114,6 @@ def _retrains(run: Run, retrains: pd.DataFrame, rules: pd.DataFrame) -> Table:
         "requests are drawn from, as they were when the policy entered service."
     )
     if (~retrains["optimal"] & retrains["score"].notna()).any():
-        caption += " A gap is the most by which the optimal score may be lower. On noisy votes it is far too cautious."
+        caption += " A gap is the most by which the optimal score may be lower. On noisy votes it is very cautious."
     formats = times | dict.fromkeys(["Decisions changed", "Accuracy"], words.share)
     return Table("Retrains", frame, caption, formats, dict.fromkeys(times, "s"))
