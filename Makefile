@@ -35,7 +35,7 @@ benchmarks: $(DEV)/.compiled
 	$(DEV)/python benchmarks/algorithms.py
 
 docs: $(DEV)/.installed
-	$(DEV)/python -m sim.running.reference > docs/scenario-reference.md
+	$(DEV)/python -m sim.reference docs
 
 # Needs uv. The pins hold for every platform, and every Python from 3.11.
 lock:

@@ -27,7 +27,11 @@ _STRATEGIES = {
 
 
 class Break:
-    """True if a requirement was broken. `stored` is `break.json`, whose keys docs/breaking.md defines."""
+    """The end of a search. It is true if a requirement was `broken`.
+
+    `faults` are those that were added, and `minimal` says whether they are. `runs` counts the runs, `findings` has the
+    sentences, and `stored` is `break.json`.
+    """
 
     def __init__(self, folder: Path) -> None:
         try:

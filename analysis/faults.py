@@ -22,7 +22,7 @@ _FLEETS_VIOLATION = re.compile(r"fleets\.[^.]+\.violation_")
 
 @dataclass(frozen=True)
 class Recovery:
-    """One metric's course through one fault. docs/results.md defines each field."""
+    """One metric's course through one fault. `recovery_times` defines each field."""
 
     outcome: Outcome
     before: float = math.nan
@@ -54,7 +54,28 @@ def diverged_sensors(run: Run) -> dict[str, float]:
 
 
 def recovery_times(run: Run) -> pd.DataFrame:
-    """A row for each fault and each error or violation that can show it: the outcome, and bounds on the time."""
+    """A row for each fault and each error or violation that can show it: the outcome, and bounds on the time.
+
+    It has the fault's `label`, `start` and `end`; the `metric`, its value `before`, its `limit` and its `worst` value;
+    and `overlaps`, which is true if another fault held meanwhile and may share the blame. The time lies between
+    `at_least` and `at_most`, the measurements on either side of the return. The `outcome` is one of these.
+
+    `recovered`: the time is 0 if the harm was gone when the fault ended. `confirmed` is false if the run ended, or the
+    next fault began, less than a window later.
+
+    `not_recovered`: there was no lasting return before the run ended or the next fault began. It was still degraded
+    after `at_least`, or a sensor had diverged for good.
+
+    `not_degraded`: no measurement passed the limit.
+
+    `too_coarse`: nothing was measured in the window before the fault, or nothing during it and no harm after it. Lower
+    `record.every`, unless every sensor was down.
+
+    `not_comparable`: the metric looks unharmed or recovered, but leaves out sensors or senders that were lost. Read the
+    score of sites; the report leaves that of running sensors out.
+
+    `no_baseline`: the fault started before the metric was known.
+    """
     return recoveries(run, _watched(run))
 
 

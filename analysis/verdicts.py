@@ -12,7 +12,7 @@ _GUESS = re.compile(r"^Guessing scores (?!.*?, which passes too)(.+?)\.(?: |$)")
 
 @dataclass(frozen=True)
 class Verdict:
-    """One requirement in one run. docs/verdicts.md defines each field."""
+    """One requirement in one run. docs/result-reference.md defines each field."""
 
     requirement: str
     metric: str

@@ -43,7 +43,8 @@ def run(
 
     `overrides` maps dotted keys to values, as `--set` does. Nothing is written unless `out` names a result folder,
     which then gets a report too unless `report` is false. Raises `InputError` or `RunError`. With `debug`, here
-    and below, an exception in your own code is raised as it is, or printed where it only fails one of many runs.
+    and in the other functions, an exception in your own code is raised as it is, or printed where it only fails one
+    of many runs.
     """
     with raising_causes(debug):
         document = _document(scenario, overrides)

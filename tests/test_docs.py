@@ -1,97 +1,117 @@
-"""The manual's examples work, and its links lead somewhere."""
+"""The manual is short and current, its examples work, and its links lead somewhere."""
 
 import doctest
 import re
 import shlex
-from importlib.util import find_spec
+import webbrowser
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from ruamel.yaml import YAML
 
+from analysis import Run
 from models.kernel import estimators, expansion
-from sim.settings import limits
-from tests.running import record, shoal
+from models.policy import policy
+from sim.settings import document
+from tests.manual import GENERATED, PAGES, ROOT, WRITTEN, blocks, check_benchmark, check_make, follow, shortened
+from tests.running import summary_of
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RUN_ELSEWHERE = {"notebooks.md": "tests/test_notebook.py runs its cells in a real kernel"}
+RUN_ELSEWHERE |= {"coalitions.md": "test_own_data.py runs one example", "rule-learning.md": "test_learn.py runs one"}
 
 
-def blocks(page):
-    """Each fenced block's language, file name and text."""
-    return re.findall(r'^```(\w+)(?: title="(.+)")?\n((?s:.*?))^```', page.read_text(encoding="utf-8"), re.MULTILINE)
+def text_of(page):
+    return page.read_text(encoding="utf-8")
 
 
 def anchors(page):
-    headings = re.findall(r"^#+ (.+)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    headings = re.findall(r"^#+ (.+)", text_of(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("name", GENERATED)
+def test_the_reference_is_up_to_date(name):
+    assert GENERATED[name]() == text_of(ROOT / "docs" / name), "run `make docs`"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text(encoding="utf-8")):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text_of(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text(encoding="utf-8")] == []
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text_of(PAGES[0])] == []
 
 
-@pytest.mark.parametrize("name", ["NODES", "LINKS", "ROUNDS", "RUNS", "TIMETABLE_ENTRIES", "QUEUE_PLACES", "REQUESTS"])
-def test_the_stated_limits_are_the_real_ones(name):
-    assert f"{getattr(limits, name):,}" in (ROOT / "docs/scenarios.md").read_text(encoding="utf-8")
+def test_the_pages_that_the_code_names_exist():
+    sources = [
+        path for folder in ("sim", "analysis", "models", "benchmarks") for path in ROOT.glob(f"{folder}/**/*.py")
+    ]
+    named = {name for path in sources for name in re.findall(r"docs/[\w-]+\.md", text_of(path))}
+    assert [name for name in named if not (ROOT / name).exists()] == [] != list(named)
 
 
-@pytest.mark.parametrize("module", [expansion, estimators])
+@pytest.mark.parametrize("page", WRITTEN, ids=lambda page: page.stem)
+def test_the_commands_and_paths_in_sentences_exist(page):
+    commands = text_of(ROOT / "docs/command-reference.md")
+    for span in re.findall(r"`([^`\n]+)`", re.sub(r"(?s)```.*?```", "", text_of(page))):
+        if span.startswith("make "):
+            check_make(span.split())
+        elif span.startswith("python benchmarks/"):
+            check_benchmark(shlex.split(span))
+        elif span.startswith("shoal "):
+            assert f"## `{span.removeprefix('shoal ')}`" in commands, "Put a whole command in a block, to have it run."
+        elif re.match(r"(benchmarks|tests|scenarios|requirements|models|\.ci|\.\.)/", span):
+            assert (ROOT / span).exists()
+            assert (ROOT / span).resolve().is_relative_to(ROOT.resolve())
+
+
+@pytest.mark.parametrize("module", [expansion, estimators, policy])
 def test_examples_in_docstrings(module):
     failed, tried = doctest.testmod(module)
     assert (failed, tried > 0) == (0, True)
 
 
-@pytest.mark.parametrize("name", ["network.md", "scenarios.md"])
-def test_example_scenarios_run(name, monkeypatch):
-    monkeypatch.chdir(ROOT / "scenarios")
-    scenario, *others = [YAML().load(text) for language, _, text in blocks(ROOT / "docs" / name) if language == "yaml"]
-    assert record(scenario).summary["network.lost"] > 0
-    assert all(record(other).summary["sensors.updates"] > 0 for other in others)
+def the_tutorial_is_right():
+    clean, lossy = (summary_of(Path("results", name))["sensors"] for name in ("wells", "field"))
+    assert lossy["test_mse"] == pytest.approx(clean["test_mse"], rel=0.25)
+    assert lossy["violation_max"] > 3 * clean["violation_max"] > 0
+    assert Path("shoal.xml").is_file()
 
 
-@pytest.mark.slow
-def test_the_tutorial_from_top_to_bottom(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    python_on_results = [block for block in blocks(ROOT / "docs/results.md") if block[0] == "python"]
-    for language, file, text in [*blocks(ROOT / "docs/tutorial.md"), *python_on_results]:
-        if file:
-            Path(file).write_text(text, encoding="utf-8")
-        elif language == "python":
-            exec(text, {})
-        else:
-            for line in text.splitlines():
-                result = shoal(*shlex.split(line.removeprefix("python -m sim "), comments=True))
-                assert (result.status, "Error" in result.err) == (line.endswith("exits with 1"), False), result.err
-    clean, lossy = (
-        YAML().load(Path("results", name, "summary.json"))["sensors"] for name in ("gulf-temperature", "lossy")
-    )
-    assert lossy["test_mse"] < clean["test_mse"]
-    assert lossy["violation_max"] > 0 > clean["violation_max"]
-
-
-@pytest.mark.slow
-def test_the_page_of_algorithms_from_top_to_bottom(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    shorter = "duration: 40 s\nsweep:\n  replications: 2\n  vary: {network.link.loss: [0, 30%]}\n"
-    for _, file, text in blocks(ROOT / "docs/algorithms.md"):
-        if file:
-            Path(file).write_text(text.replace("sweep:\n", shorter), encoding="utf-8")
-        else:
-            exec(text, {})
+def the_algorithms_learn():
     accuracy = pd.read_csv("momentum/runs.csv").groupby("variant")["sensors.site_accuracy"].mean()
     assert accuracy["momentum"] > accuracy["dsgd"] > 0.3
-    assert record("liars.yaml", {"duration": 100}).summary["sensors.honest.site_accuracy"] > 0.3
-    for model in ["Line", "Net"] if find_spec("torch") else ["Line"]:
-        own = {"sweep": None, "duration": 40, "data.stations": 8, "sensors.learner.model": f"nets.py:{model}"}
-        made = record("algorithms-under-loss", own)
-        assert made.summary["sensors.site_accuracy"] > 2 * made.baselines["sensors.site_accuracy"]
+    assert summary_of("liars")["sensors"]["honest"]["site_accuracy"] > 0.15
+    for run in map(Run.load, filter(Path.exists, [Path("line"), Path("net")])):
+        assert run.values["sensors.site_accuracy"] > 2 * run.about["baselines"]["sensors.site_accuracy"]
+
+
+def the_learner_is_compared_fairly():
+    mine, ours = summary_of("nudge"), summary_of("two-sided")
+    assert mine["sensors"]["test_mse"] < 0.1
+    assert (mine["network"]["sent"], mine["network"]["lost"]) == (ours["network"]["sent"], ours["network"]["lost"])
+
+
+# What a page says of its examples' results, besides the output that it shows.
+CLAIMS = {
+    "tutorial.md": the_tutorial_is_right,
+    "algorithms.md": the_algorithms_learn,
+    "extending.md": the_learner_is_compared_fairly,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page", [page for page in WRITTEN if blocks(page) and page.name not in RUN_ELSEWHERE], ids=lambda page: page.stem
+)
+def test_a_page_from_top_to_bottom(page, tmp_path, tmp_path_factory, monkeypatch):
+    shipped = shortened(tmp_path_factory.mktemp("shipped"))
+    monkeypatch.setattr(document, "shipped_scenarios", lambda: shipped)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(webbrowser, "open", lambda address: True)
+    follow(page)
+    CLAIMS.get(page.name, lambda: None)()

@@ -11,8 +11,8 @@ import pytest
 from jupyter_client.manager import KernelManager
 
 from analysis.study import Study
+from tests.manual import ROOT, blocks
 from tests.running import shoal
-from tests.test_docs import ROOT, blocks
 
 pytestmark = pytest.mark.slow
 

@@ -126,8 +126,9 @@ class KOMPRegressor(RegressorMixin, _KOMP):  # type: ignore[misc]
 
     `kernel`, `bandwidth`, `smoothness` and `degree` are as in `Kernel`; `loss` and `threshold` as in `Loss`. Each
     update takes a gradient step of size `step` on the loss plus `regularization` · ‖f‖²/2. It then prunes the
-    dictionary within `parsimony` · step² in Hilbert norm, and further if it exceeds `max_order`. Settings left at
-    None are chosen from the data. The model is `intercept_`, the mean target, plus `expansion_`.
+    dictionary within `parsimony` · step² in Hilbert norm, and further if it exceeds `max_order`. Settings left at None
+    are chosen from the data. The model is `intercept_`, the mean target, plus `expansion_`. The dictionary is capped at
+    200 elements unless you set `max_order`.
 
     >>> x = np.linspace(0, 600, 200)[:, None]
     >>> KOMPRegressor().fit(x, 35 + np.sin(x[:, 0] / 100)).predict([[157]]).round(1)
@@ -158,13 +159,17 @@ class KOMPRegressor(RegressorMixin, _KOMP):  # type: ignore[misc]
         self.passes, self.random_state = passes, random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Learn afresh, in `passes` shuffled passes over which the step falls to a fifth."""
+        """Learn afresh, in `passes` shuffled passes over which the step falls to a fifth.
+
+        Rows are drawn in proportion to `sample_weight`.
+        """
         return self._fit(*self._rows(X, y, sample_weight, first=True))
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Take one step for each row, in order. Open settings are fixed once a few hundred rows have come.
+        """Take one step for each row, in order. Weights above 1 are divided by the largest so far.
 
-        Weights above 1 are divided by the largest so far.
+        While it has seen fewer than 256 rows, it chooses its open settings again each time that their number has
+        doubled, and relearns them.
         """
         return self._partial_fit(*self._rows(X, y, sample_weight, first=not hasattr(self, "expansion_")))
 

@@ -18,7 +18,9 @@ from sim.running.stopping import stop_if_asked
 from sim.settings.errors import InputError, RunError
 from sim.settings.version import VERSION
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
+)
 app.command()(run)
 app.command()(check)
 app.command()(test)
@@ -42,7 +44,14 @@ def _show_version(asked: bool) -> None:
 def _shoal(
     version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
-    """Shoal simulates networks that learn, while their links and members fail."""
+    """Shoal simulates networks that learn, while their links and members fail.
+
+    `shoal` is the same as `python -m sim`. The exit status is 0 when done, 1 if a run failed or could not be written, 2
+    if the input is wrong, 130 after Ctrl-C, and 143 after SIGTERM. Progress and warnings go to standard error.
+
+    Files are written as UTF-8 in any locale. What the console's encoding lacks is spelt plainly, or escaped. To
+    redirect the output of `decide` or `learn` exactly, set PYTHONIOENCODING=utf-8.
+    """
 
 
 class _Warnings(logging.Handler):

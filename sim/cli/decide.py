@@ -22,13 +22,22 @@ _FORMULA = re.compile(r"(?![+-]?[\d.,]*\d([eE][+-]?\d+)?\Z)(\s*[=+\-@]|\t)")
 def decide(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder, or one of its policies' JSON files.")],
     rows: Annotated[Path, typer.Argument(metavar="ROWS.csv", help="A table with the columns that the rules read.")],
-    version: Annotated[int | None, typer.Option(min=1, help="Which policy. By default, the last.")] = None,
-    sheet: Annotated[str | None, typer.Option(help="The sheet of an Excel workbook.")] = None,
-    decimal: Annotated[str | None, typer.Option(help="The decimal mark, where the file leaves it in doubt.")] = None,
-    date_format: Annotated[str | None, typer.Option(help="How dates are spelt, such as %d/%m/%Y.")] = None,
-    encoding: Annotated[str, typer.Option(help="The encoding of a text file.")] = "utf-8-sig",
+    version: Annotated[int | None, typer.Option(min=1, metavar="N", help="Which policy. By default, the last.")] = None,
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of an Excel workbook.")] = None,
+    decimal: Annotated[
+        str | None, typer.Option(metavar="MARK", help="The decimal mark, where the file leaves it in doubt.")
+    ] = None,
+    date_format: Annotated[
+        str | None, typer.Option(metavar="FORMAT", help="How dates are spelt, such as %d/%m/%Y.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(metavar="NAME", help="The encoding of a text file.")] = "utf-8-sig",
 ) -> None:
-    """Apply a saved policy to each row of a table, and print it as CSV with each decision and its reason."""
+    """Apply a saved policy to each row of a table, and print it as CSV with each decision and its reason.
+
+    The table may be in any format that Shoal reads. The new columns are `decision`, `basis` (`rule`, `conflict` or
+    `default`) and `explanation`. A rule does not fire where one of its values is missing. Name a version if the run is
+    unfinished, or its last policy is missing.
+    """
     from models.policy import Policy
     from sim.files.reading import read_table
 

@@ -18,11 +18,25 @@ class CodeFormat(StrEnum):
 
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A result folder, or one of its policies' JSON files.")],
-    format: Annotated[CodeFormat, typer.Option(help="The language.", case_sensitive=False)],
+    format: Annotated[CodeFormat, typer.Option(metavar="python|c|asp", help="The language.", case_sensitive=False)],
     out: Annotated[Path, typer.Option(metavar="FILE", help="The file to write. Only an earlier export is replaced.")],
-    version: Annotated[int | None, typer.Option(min=1, help="Which policy. By default, the last.")] = None,
+    version: Annotated[int | None, typer.Option(min=1, metavar="N", help="Which policy. By default, the last.")] = None,
 ) -> None:
-    """Write a saved policy as Python, C or ASP that runs without Shoal."""
+    """Write a saved policy as Python, C or ASP that runs without Shoal.
+
+    The file lists its rules, says how to call it, and decides as `decide` does. In C and ASP, a date is days since 1970
+    in UTC.
+
+    `python`: `decide(row)` takes a mapping, and returns the label or None. A missing value is None, NaN or empty.
+
+    `c`: `shoal_decide(&row)` takes a `struct shoal_row`, and returns the label or NULL. It is C99, and allocates
+    nothing. A missing number is NAN, so do not use `-ffast-math`. A missing category is NULL or empty. Letter case is
+    ignored for A to Z only.
+
+    `asp`: under clingo, facts `row(R)` and `value(R, "feature", V)` give `decision(R, "label")`. A missing value has no
+    fact. Categories are spelt exactly, 26.4 is `decimal(26, "4")`, and numbers lie within ±2,147,483,647. A value of
+    another form gives `unreadable(R, "feature")`, and no decision.
+    """
     from analysis.writing import write_whole
     from models.policy import Policy
     from models.policy.export.outline import MARK

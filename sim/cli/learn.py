@@ -20,7 +20,8 @@ class BackendName(StrEnum):
 def learn(
     tasks: Annotated[list[Path], typer.Argument(metavar="TASK.las...", help="Files that make up one task.")],
     backend: Annotated[
-        BackendName, typer.Option(help="Our own learner, or the real FastLAS.", case_sensitive=False)
+        BackendName,
+        typer.Option(metavar="embedded|executable", help="Our own learner, or the real FastLAS.", case_sensitive=False),
     ] = BackendName.embedded,
     work_limit: Annotated[
         int | None,
@@ -36,9 +37,15 @@ def learn(
     force_safety: Annotated[
         bool, typer.Option("--force-safety", help="Each variable must be in a positive body literal.")
     ] = False,
-    num_var_count: Annotated[int, typer.Option(min=1, help="Numeric variables of each type in a rule.")] = 1,
+    num_var_count: Annotated[
+        int, typer.Option(min=1, metavar="N", help="Numeric variables of each type in a rule.")
+    ] = 1,
 ) -> None:
-    """Learn the rules with the lowest score for a FastLAS task, and print them."""
+    """Learn the rules with the lowest score for a FastLAS task, and print them.
+
+    A task with no solution prints UNSATISFIABLE and exits with 1, as does a back end that fails. Wrong or unsupported
+    input gives 2. By default there is no work limit.
+    """
     from models.fastlas import Backend, Embedded, Executable, LearningError, TaskError, Unsatisfiable, read_las
     from models.fastlas.las import without_constant_types
 

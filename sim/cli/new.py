@@ -20,7 +20,12 @@ def new(
         typer.Option("--set", metavar="data.KEY=VALUE", help="How to read it, as in data.missing=-200. Repeatable."),
     ] = None,
 ) -> None:
-    """Write a commented scenario that runs, and beside it the schema that lets an editor check it."""
+    """Write a commented scenario that runs, and beside it the schema that lets an editor check it.
+
+    From a table it guesses the inputs, the target and the stations, and plans the scenario before it writes it. An id
+    is no target, and a last column of labels gives a coalition. It keeps at most 50 stations and 6 features, and says
+    what it leaves out, on the screen and in the file.
+    """
     from analysis.writing import write_whole
     from sim.running.starter import SCHEMA_FILE, starter
 
@@ -35,7 +40,10 @@ def new(
 
 
 def schema() -> None:
-    """Print the JSON Schema of scenario files."""
+    """Print the JSON Schema of scenario files.
+
+    Editors with the YAML language server use it to complete and check keys.
+    """
     print(_schema())
 
 

@@ -14,7 +14,8 @@ from sim.settings.warning import warn
 def report(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="A result folder, or several to compare.")],
     out: Annotated[
-        Path | None, typer.Option(help="The page to write. By default, DIR/report.html, or comparison.html.")
+        Path | None,
+        typer.Option(metavar="PAGE.html", help="The page to write. By default, DIR/report.html, or comparison.html."),
     ] = None,
     open_report: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
 ) -> None:

@@ -34,7 +34,9 @@ def workers_for(debug: bool, workers: int | None, scheduler: str | None) -> int 
 
 def run(
     scenario: Source,
-    out: Annotated[Path | None, typer.Option(help="The result folder. By default, results/NAME.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The result folder. By default, results/NAME.")
+    ] = None,
     overrides: Overrides = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write the results, and no report.")] = False,
     open_report: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
@@ -46,7 +48,11 @@ def run(
     ] = None,
     debug: Debug = False,
 ) -> None:
-    """Run a scenario or a study, and write its results and report."""
+    """Run a scenario or a study, and write its results and report.
+
+    It reports the verdicts of any requirements, and they do not change its exit status. A study checks every new run
+    before it starts any, and exits with 0 if every run has ended and at least one came to a result.
+    """
     workers = workers_for(debug, workers, scheduler)
     with printing_stacks(debug):
         if no_report and open_report:

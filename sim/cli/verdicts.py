@@ -25,7 +25,14 @@ def test(
     scheduler: Scheduler = None,
     debug: Debug = False,
 ) -> None:
-    """Judge scenarios and studies by their requirements. Exits with 1 unless all are met."""
+    """Judge scenarios and studies by their requirements. Exits with 1 unless all are met.
+
+    It checks every scenario before any runs, and exits with 2 for wrong input, such as a metric that a scenario cannot
+    give. It prints each requirement's bound, its value and when it first failed, and writes no results.
+
+    In the JUnit XML, each scenario is a suite and each line a case; an unproven one is a failure. An earlier JUnit file
+    is removed first, so that CI never shows an old pass. No other file is replaced.
+    """
     workers = workers_for(debug, workers, scheduler)
     with printing_stacks(debug):
         if junit:
@@ -62,7 +69,9 @@ def _make_way(junit: Path) -> None:
 def break_(
     scenario: Source,
     runs: Annotated[int, typer.Option(metavar="N", help="The most runs, with shrinking and replays.")] = 300,
-    out: Annotated[Path | None, typer.Option(help="The result folder. By default, results/NAME-break.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The result folder. By default, results/NAME-break.")
+    ] = None,
     overrides: Overrides = None,
     seed: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Seeds the search alone. By default, the scenario's seed.")
@@ -72,7 +81,13 @@ def break_(
     open_report: Annotated[bool, typer.Option("--open", help="Open the report in a browser.")] = False,
     debug: Debug = False,
 ) -> None:
-    """Search the scenario's threats for the smallest faults that break a requirement. Exits with 1 if it finds any."""
+    """Search the scenario's threats for the smallest faults that break a requirement. Exits with 1 if it finds any.
+
+    It also exits with 1, and says so, if a requirement fails with no fault added. With 0, nothing broke: it says what
+    it tried and what came nearest, which is no proof. A study, or a scenario with no requirement or no threat, gives 2.
+
+    After a kill, or with more runs, it goes on from the stored runs, and repeats only the two that the report shows.
+    """
     workers = workers_for(debug, workers, scheduler)
     with printing_stacks(debug):
         document = read_scenario(scenario, overrides)

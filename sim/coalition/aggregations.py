@@ -72,7 +72,9 @@ class Sum(Scored):
 
     kind: ClassVar[str] = "sum"
     signed: bool = False
-    """Subtract the best other label's sum. Without this, as in the paper, the policy is every label, always."""
+    """Subtract the best other label's sum. Without this, as in the paper, the policy is every label, always. Shoal
+    warns of that.
+    """
 
     def scores(self, confidences: Floats, parties: Sequence[str], labels: Sequence[str]) -> Floats:
         return aggregation.total(confidences)
@@ -111,7 +113,10 @@ class TrustWeighted(Scored):
 
 
 class LearnedTrust(Aggregation):
-    """As `margin`, but a party that keeps disagreeing with the rest loses weight. It takes three to tell who errs."""
+    """As `margin`, but a party that keeps disagreeing with the rest loses weight. It takes three to tell who errs.
+
+    Its weight returns as it agrees again. It follows the majority, so it fails if most parties err alike.
+    """
 
     kind: ClassVar[str] = "learned_trust"
     half_life: Annotated[Positive, Field(ge=1, le=1e9)] = 50.0

@@ -61,7 +61,10 @@ class Requests(Settings):
 
 
 class Updates(Settings):
-    """A party goes on gathering labelled rows, each drawn from its own, and retrains on them."""
+    """A party goes on gathering labelled rows, each drawn from its own, and retrains on them.
+
+    A row is labelled as it is at the time.
+    """
 
     every: Interval
     """The time between new rows."""
@@ -85,7 +88,14 @@ class Unreliable(Spanned):
 
 
 class PartyFleet(FleetSettings):
-    """Sensors that learn a party's classifier together. One of them, the gateway, answers from its own model."""
+    """Sensors that learn a party's classifier together. One of them, the gateway, answers from its own model.
+
+    The sensors start with no model, and the gateway answers with the softmax of its own. The default step is 0.2, or 1
+    ÷ the most neighbours if that is less: at 0.5, sensors that see different labels diverge.
+
+    In a fault, a party `west` is the whole fleet, `west-gateway` the gateway, `west-sensors` the rest, and `west-1`,
+    `west-2`, ... each of those. In a topology, `west` is the gateway.
+    """
 
     sensors: Annotated[Count, Field(le=limits.NODES)] = 5
     """How many, with the gateway."""
@@ -107,13 +117,25 @@ class Party(Settings):
     """A member of the coalition, with its own rows and its own model."""
 
     name: Annotated[Name, Field(min_length=1)]
-    """What topologies, faults and the report call it."""
+    """What topologies, faults and the report call it. In the names of metrics, characters other than letters, digits
+    and `-` become `_`.
+    """
     model: ClassifierName | None = None
-    """`naive_bayes`, `random_forest`, `logistic`, `mlp`, `kernel`, or a classifier's import path."""
+    """`naive_bayes`, `random_forest`, `logistic`, `mlp`, `kernel`, or a classifier's import path. `kernel` is
+    `KOMPClassifier` with the logistic loss. A model sees a column of 0 and 1 for each category.
+    """
     trained: TrainedName | None = None
-    """In place of a `model`: a joblib or ONNX file, or `file.py:object`. Loading it runs its code."""
+    """In place of a `model`: a joblib or ONNX file, or `file.py:object`. Loading it runs its code. It gets a DataFrame
+    of raw values under its own column names, and is asked before the run about all requests that have no gap in its
+    features. Its columns are its `feature_names_in_`, or the names of an ONNX model's inputs if each is one column;
+    else `features`, in order. Its labels are its `classes_`, the columns of a DataFrame that it returns, or an ONNX
+    model's ZipMap or output of labels; else `labels`, in order. With no `predict_proba`, its labels count as certain,
+    with a warning.
+    """
     data: PartyData | None = None
-    """Its own table. By default, its rows come from the scenario's."""
+    """Its own table. By default, its rows come from the scenario's. Its gaps cost only its own rows. It reads those of
+    its columns that requests have too.
+    """
     translate: Translation = Translation.model_construct()
     """Its own names of columns and labels. Its other keys use the coalition's."""
     parameters: dict[str, Any] = {}
@@ -178,14 +200,20 @@ def _key(name: str) -> str:
 
 
 class Decider(Settings):
-    """A node that is sent each policy, and answers its own requests from the last copy that arrived."""
+    """A node that is sent each policy, and answers its own requests from the last copy that arrived.
+
+    It is linked as a party is. While it is down or away, its requests count as offline and wrong, but not as stale.
+    With rows in order, each request is the row that the agent gets next. `churn` strikes it only by name.
+    """
 
     name: Annotated[Name, Field(min_length=1)]
     """What topologies, faults and the report call it."""
     requests: Requests = Requests.model_construct()
     """The data points that it decides. It asks nobody, so `deadline` has no effect."""
     poll: Interval = 60.0
-    """How often it tells the agent its version, to be sent any policy that it has missed."""
+    """How often it tells the agent its version, to be sent any policy that it has missed. It also does so when it
+    restarts. Make this longer than a policy takes to arrive.
+    """
     position: Position | None = None
     """Where it stands, unless the network's files say."""
 

@@ -28,16 +28,23 @@ class CustomMetric(Kind):
 
     # These have no values here, so that a subclass may set them with an annotation or without.
     label: ClassVar[str]  # by default, its name in the scenario
+    """What reports call it. By default, its name in the scenario."""
     unit: ClassVar[str]  # "share" is shown in per cent
+    """Its unit. `share` is shown in per cent."""
     better: ClassVar[Literal["lower", "higher"] | None]
+    """Whether `lower` or `higher` is better."""
     final: ClassVar[bool]  # worked out only at the end, so it has no series
+    """Work it out only at the end, with no series. `derive` then also gets the metrics that exist only then."""
 
     def measure(self, snapshot: "Snapshot") -> float | None:
-        """The value now, from the sensors' models. None means that it is not known."""
+        """The value at each measurement, from the sensors' models. None, NaN and infinity mean that it is not known."""
         return None
 
     def derive(self, values: Mapping[str, float]) -> float | None:
-        """The value at one measurement, from all metrics' values then. It is called after the run."""
+        """The value at one measurement, worked out after the run.
+
+        `values` has every built-in metric at that time, your earlier ones, and what this one's `measure` gave.
+        """
         raise NotImplementedError
 
     @property

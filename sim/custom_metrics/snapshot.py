@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class Snapshot:
     """The sensors at one measurement, by index. Inputs, targets and predictions are in the data's own units.
 
-    `time` is in seconds. `names` are the sensors', and `inputs` and `outputs` those of the columns or labels.
-    `running` says which sensors run.
+    `time` is in seconds. `names` are the sensors', and `inputs` and `outputs` those of the columns or labels. `running`
+    says which sensors run. It holds copies, so a metric cannot change the run.
     """
 
     def __init__(self, fleet: "FleetProcess") -> None:

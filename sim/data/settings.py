@@ -72,7 +72,9 @@ class Synthetic(Settings):
     noise: NonNegative = 0.1
     """The standard deviation of the noise on training rows. Test rows have none."""
     drift: Interval | None = None
-    """The time over which the field changes. By default, it does not."""
+    """The time over which the field changes. By default, it does not. Sensors are scored on the field as it is at the
+    time.
+    """
     rows: Annotated[Count, Field(le=100_000)] = 100
     """Training rows for each sensor."""
     test_rows: Annotated[Count, Field(le=100_000)] = 20
@@ -87,7 +89,9 @@ class Data(Settings):
     synthetic: Synthetic | None = None
     """A random field, in place of a table."""
     inputs: Names = []
-    """The columns that sensors predict from. A date counts in days. A pattern, such as `"p*"`, takes all that match."""
+    """The columns that sensors predict from. A date counts in days. A pattern with `*` or `?`, such as `"p*"`, takes
+    all that match, in the file's order, but none that has another role or only numbers the rows.
+    """
     target: Names = []
     """The numeric column, or columns, that sensors predict."""
     label: Name | None = None
@@ -95,40 +99,64 @@ class Data(Settings):
     weight: Name | None = None
     """A column of trust weights. For a label, a negative one means "prefer not this label"."""
     station: Name | None = None
-    """The column that tells stations apart. By default, each distinct position is one."""
+    """The column that tells stations apart. By default, each distinct position is one. With no such column, stations
+    are named `0`, `1`, ... in order of first appearance.
+    """
     stations: Count | None = None
     """Keep the N stations with the most rows, ties in file order. If the table has none, deal rows among N."""
     split: Annotated[Split, AnyKind()] | None = None
-    """How to deal the training rows among `stations`, anew for each replication. By default, in turn."""
+    """How to deal the training rows among `stations`: anew for each replication, and alike for every learner. By
+    default, in turn.
+    """
     wide: Names = []
-    """For a table with a column for each station: those columns, or a pattern such as `T_*`. `target` names all."""
+    """For a table with a column for each station: those columns, or a pattern such as `T_*`. `target` names all. A
+    pattern passes over coordinates, a counter such as `RECORD`, and columns that other keys name.
+    """
     moving: bool | None = None
-    """Whether positions that change are a platform's track. By default they are, where `station` names the platform."""
+    """Whether positions that change are a platform's track. By default they are, where `station` names the platform.
+    With `false`, each then stays at its first position. With no `station`, `true` makes all rows one platform.
+    """
     order: Literal["random", "file", "time"] = "random"
-    """How a sensor draws its rows: with replacement; in file order, cycling; or by their time stamps."""
+    """What a sensor takes in each round: one of its rows, with replacement; its next row, cycling; or the newest row
+    stamped since its last round. With no such row it takes no sample, and skipped rows are counted aloud.
+    """
     time: Name | Annotated[list[Name], Field(min_length=2)] | None = None
-    """For `order: time`, a column of dates, or of numbers in its unit or seconds. The earliest starts the run.
-    A list, such as `[date, clock]` or `[year, month, day]`, makes one column called `time`, with any `order`."""
+    """For `order: time`, a column of dates, or of numbers in its unit or seconds. The earliest starts the run. A list,
+    such as `[date, clock]` or `[year, month, day]`, makes one column called `time`, with any `order`. It may list a
+    date; or year, month and day; or year and `doy`; and then any time of day, or hour, minute and second.
+    """
     test: Test | None = None
-    """A file with the same columns, or a share of each station's rows to hold out. With a `split`, of all rows."""
+    """A file with the same columns, or a share of each station's rows to hold out. With a `split`, of all rows. They
+    are held out before the rest are dealt. Without it, sensors are scored on their own rows, and the report calls that
+    fit.
+    """
     score_on: Literal["own", "shared"] = "own"
-    """Whether each sensor is scored on its own test rows, or on those of all."""
+    """Whether each sensor is scored on its own test rows, or on those of all. With `shared`, a test file needs no
+    stations. With `own`, a `split` deals the test rows as it does the training rows.
+    """
     where: dict[str, Any] = {}
-    """Keep the rows whose columns have a value, one of a list, or lie within `{min, max}`."""
+    """Keep the rows that meet every condition: a column has a value, one of a list, or lies within `{min, max}`. A
+    range includes its ends, and may lack either. A date with no time means its whole day. `lon` runs eastward from
+    `min` to `max`, also across the date line, and may go from 0 to 360.
+    """
     units: dict[str, str] = {}
     """The units of columns, for reports and rules."""
     missing: Gaps | dict[Name, Gaps] = []
-    """Further values that stand for a gap, such as `[-999, MM]`, in all columns or by column."""
+    """Further values that stand for a gap. A list, such as `[-999, MM]`, holds for all columns, labels too. By column,
+    as in `{depth: [0], height: []}`, an empty list ends the warning of fill values.
+    """
     columns: Names = []
     """The names of the columns, for a file with no header."""
     sheet: Name | None = None
-    """The sheet of an Excel workbook."""
+    """The sheet of an Excel workbook. By default, the first that has the scenario's columns."""
     decimal: Literal[".", ","] | None = None
-    """The decimal mark, where the file leaves it in doubt."""
+    """The decimal mark, where nothing tells whether `1,234`, or `1.234` between semicolons, is a fraction."""
     date_format: str | None = None
-    """How dates are spelt, such as `%d/%m/%Y`, where the file leaves it in doubt."""
+    """How dates are spelt, such as `%d/%m/%Y`. It is needed if no date tells the day from the month, years have two
+    digits, or dates are spelt in a way that Shoal does not know.
+    """
     encoding: str = "utf-8-sig"
-    """The encoding of a text file."""
+    """The encoding of a text file that is not UTF-8, such as `cp1252` or `utf-16`."""
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:

@@ -19,7 +19,11 @@ _PER_CENT = ("", "_%", "_pct", "_percent")
 DELIVERY = tuple(name + unit for unit in _PER_CENT for name in ("delivery", "pdr", "prr"))
 LOSS = tuple(name + unit for unit in _PER_CENT for name in ("loss", "loss_rate"))
 _LATENCY = tuple(f"{name}{unit}" for name in ("latency", "delay") for unit in ("", "_s", "_ms", "_us"))
-_NAMES = {"delivery": DELIVERY, "loss": (*LOSS, *(f"packet_loss{unit}" for unit in _PER_CENT)), "latency": _LATENCY}
+QUALITY_NAMES = {
+    "delivery": DELIVERY,
+    "loss": (*LOSS, *(f"packet_loss{unit}" for unit in _PER_CENT)),
+    "latency": _LATENCY,
+}
 _DIRECTION = ("type", "directed")
 _DESCRIPTIONS = ("id", "edge_id", "key", "label", "name", *_DIRECTION)
 _SAYS_PER_CENT = re.compile(r"(?i)(?<!\d)(%|pct|per[ _]?cent(age)?)\W*$|^(%|pct|percent(?!ile))")
@@ -90,7 +94,7 @@ def link_values(
     others = [name for name in table.columns if name not in ends and name not in table.indexes]
     left = {_find(table, name, others, "ignore") for name in ignored}
     chosen = {role: _find(table, name, others, role) for role, name in named.items()}
-    for role, names in _NAMES.items():
+    for role, names in QUALITY_NAMES.items():
         taken = role in chosen or (role != "latency" and chosen.keys() & {"delivery", "loss"})
         if not taken and (found := table.first_of(names)) in others and found not in {*left, *chosen.values()}:
             chosen[role] = str(found)

@@ -10,7 +10,7 @@ from functools import lru_cache
 from sim.settings.errors import InputError
 from sim.settings.warning import warn
 
-_SYNONYMS = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon"}
+SYNONYMS = {"latitude": "lat", "longitude": "lon", "long": "lon", "lng": "lon"}
 _WITH_UNIT = re.compile(r"(.+?)\s*[(\[（]([^()\[\]（）]+)[)\]）]")
 
 _ID = re.compile(r"(?i:(.*[\W_])?(id|uuid|guid|identifier|idx|rowid|objectid|serial))|.*[a-z](Id|ID)|(?i:id[\W_].*)")
@@ -45,7 +45,7 @@ def _folded(name: str) -> str:
 def plain(name: str) -> str:
     """A name without its letter case and word separators, and in its short form."""
     word = re.sub(r"[\s_-]+", "", _folded(name).lstrip("#"))
-    return _SYNONYMS.get(word, word)
+    return SYNONYMS.get(word, word)
 
 
 @lru_cache(maxsize=1 << 16)

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from models.arrays import Bools, Floats
 from sim.files.cell_grid import bools
 
-_MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "-", "--", "–", "—", "?", ".")
+MISSING = ("", "nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "none", "-", "--", "–", "—", "?", ".")
 INFINITY = r"(?i)[+-]?inf(inity)?"
 _SAMPLE = 100
 
@@ -54,7 +54,7 @@ class Numerals:
         """Which cells hold a value."""
         if self._whole is not None:
             return np.ones(len(self._cells), dtype=bool)
-        gaps = pa.array([*_MISSING, *map(str.lower, self._gaps), None], pa.large_string())
+        gaps = pa.array([*MISSING, *map(str.lower, self._gaps), None], pa.large_string())
         lower = pc.ascii_lower if "".join(self._gaps).isascii() else pc.utf8_lower
         return ~bools(pc.is_in(lower(self._cells), gaps))
 

@@ -23,7 +23,7 @@ from sim.settings import limits
 from sim.settings.errors import InputError
 from sim.settings.warning import warn
 
-_NODE = ("node", "node_id", "id", "station", "station_id", "sensor", "mote", "mote_id", "name", "label")
+NODE_NAMES = ("node", "node_id", "id", "station", "station_id", "sensor", "mote", "mote_id", "name", "label")
 _LENGTHS = {
     "|m|met(er|re)s?": 1.0,
     "km|kilomet(er|re)s?": 1000.0,
@@ -128,7 +128,7 @@ def _warn_of_qualifiers(table: Table, axes: Axes, found: Mapping[str, Floats]) -
         for axis, column, words in zip(axes, marks, ("n north s south", "e east w west"), strict=True):
             if column and not (found[axis] < 0).any() and str(column.cells.iloc[0]).lower() in words.split():
                 texts = column.texts().str.lower()
-                if texts.dropna().isin(words.split()).all() and column.name.lower() not in _NODE:
+                if texts.dropna().isin(words.split()).all() and column.name.lower() not in NODE_NAMES:
                     name(column, texts.isin(words.split()[2:]), "Write south and west as negative degrees")
     elif axes and not axes["x"][1] and (column := following.get(axes["y"][0].name)) and means("unit", column.name):
         others = [unit for unit in column.texts().dropna().unique() if metres_in(unit) not in (None, 1)]
@@ -203,7 +203,7 @@ def converted(table: Table, axes: Axes, read: Mapping[str, Floats], cure: str) -
 
 def _read(path: Path) -> tuple[Table, bool]:
     """The table, and whether it has a header."""
-    style, wanted = plain_style(path, "positions"), (*_NODE, *POSITIONS, *_WITH_SUFFIX)
+    style, wanted = plain_style(path, "positions"), (*NODE_NAMES, *POSITIONS, *_WITH_SUFFIX)
     if format_of(path) in PARQUET:
         return parquet_table(path, style), True
     grid, style = read_grid(path, wanted, style, limits.TIMETABLE_ENTRIES)
@@ -237,7 +237,7 @@ def read_positions(path: Path) -> pd.DataFrame:
     others = [name for name in unnamed if all(name != column.name for column, _ in axes.values())]
     # After a saved index, only a column of names is taken for them.
     others = [name for name in others if name == table.columns[0] or _holds_names(table.column(name))] or others[1:]
-    node = table.first_of([*_NODE, *others])
+    node = table.first_of([*NODE_NAMES, *others])
     names = table.column(node) if node else Column("node", pd.Series(np.arange(len(table))), Style(""))
     cure = "name the columns lat and lon" if has_header else "add the header `id lat lon`"
     labels = names.texts().array

@@ -28,11 +28,11 @@ from sim.settings.warning import warn
 __all__ = ["read_trace"]
 
 
-_TIME = ("time", "datetime", "timestamp", "date", "t", "seconds", "time_s")
-_START = ("start", "start_time", "begin", "first_seen")
-_END = ("end", "end_time", "stop", "last_seen")
+TIME_NAMES = ("time", "datetime", "timestamp", "date", "t", "seconds", "time_s")
+START_NAMES = ("start", "start_time", "begin", "first_seen")
+END_NAMES = ("end", "end_time", "stop", "last_seen")
 _CLOCK = ("hour", "minute", "second")
-_STATE = ("up", "state", "status")
+STATE_NAMES = ("up", "state", "status")
 _CHANNEL = ("channel", "channels")
 _STATES = dict.fromkeys(("up", "1", "true", "yes", "on"), 1.0) | dict.fromkeys(("down", "0", "false", "no", "off"), 0.0)
 # A trace that starts over three years into a run is in Unix time.
@@ -51,7 +51,7 @@ def _column(table: Table, names: tuple[str, ...]) -> Column:
 
 
 def _stamps(table: Table) -> Column:
-    column, day = _column(table, _TIME), table.find("date")
+    column, day = _column(table, TIME_NAMES), table.find("date")
     if day and column.is_spelt and column.cells[:100].str.match(r"\d\d?:\d\d").any():
         return joined_time([table.column(day), column])
     if day == column.name and column.kind == "date" and table.find("hour"):
@@ -93,15 +93,17 @@ def _seconds(*columns: Column) -> list[Floats]:
 
 def _deliveries(table: Table) -> tuple[Floats, Column, Column | None]:
     """Each row's share, the column that gives it, and the column of states if there is one."""
-    column = _column(table, DELIVERY + LOSS + _STATE)
-    if column.name == table.first_of(_STATE):
+    column = _column(table, DELIVERY + LOSS + STATE_NAMES)
+    if column.name == table.first_of(STATE_NAMES):
         return _is_up(column), column, column
     shares = shares_in(column)
     if column.name == table.first_of(LOSS):
         shares = (1 - shares).round(15)
-    state = table.first_of(_STATE)
+    state = table.first_of(STATE_NAMES)
     # `status` may hold anything, such as a code that is 0 for success.
-    if state and (table.first_of(_STATE[:2]) or table.column(state).texts().str.lower().isin(["up", "down"]).any()):
+    if state and (
+        table.first_of(STATE_NAMES[:2]) or table.column(state).texts().str.lower().isin(["up", "down"]).any()
+    ):
         # A link that is down delivers nothing, whatever its rate.
         return np.where(_is_up(table.column(state)) == 0, 0.0, shares), column, table.column(state)
     return shares, column, None
@@ -116,14 +118,14 @@ def _is_up(column: Column) -> Floats:
 def _read(path: Path) -> tuple[Table, bool]:
     """The file's table, and whether it holds the ONE simulator's events."""
     style, most = plain_style(path, "trace"), limits.TIMETABLE_ENTRIES
-    wanted = _TIME + SOURCE + TARGET + DELIVERY + LOSS + _STATE + _CHANNEL + _START + _END
+    wanted = TIME_NAMES + SOURCE + TARGET + DELIVERY + LOSS + STATE_NAMES + _CHANNEL + START_NAMES + END_NAMES
     if format_of(path) in PARQUET:
         return parquet_table(path, style, most), False
     grid, style = read_grid(path, wanted, style, most)
     events = event_table(grid, str(path), style)
     table = events or table_of(grid, str(path), style, wanted)
     check_rows(path, len(table), most)
-    table.read_as_numbers(_TIME + DELIVERY + LOSS + _START + _END)
+    table.read_as_numbers(TIME_NAMES + DELIVERY + LOSS + START_NAMES + END_NAMES)
     return table, events is not None
 
 
@@ -175,10 +177,10 @@ def read_trace(path: Path, *, channel: int | None = None) -> pd.DataFrame:
     channels = table.first_of(_CHANNEL)
     if channel is not None and not channels:
         raise InputError(f"{path} has no column of channels, so channel {channel} cannot be chosen. Remove it.")
-    if not table.first_of(_TIME) and table.first_of(_START) and table.first_of(_END):
-        if rate := table.first_of(DELIVERY + LOSS + _STATE + _CHANNEL):
+    if not table.first_of(TIME_NAMES) and table.first_of(START_NAMES) and table.first_of(END_NAMES):
+        if rate := table.first_of(DELIVERY + LOSS + STATE_NAMES + _CHANNEL):
             raise InputError(f"{path}: contacts with a start and an end take no '{rate}'. Give a row for each change.")
-        first, last = _column(table, _START), _column(table, _END)
+        first, last = _column(table, START_NAMES), _column(table, END_NAMES)
         start, end = _seconds(first, last)
         last.refuse(end < start, "is before the start of its contact. Correct it.")
         table.describe([(first.name, "start of contact"), (last.name, "end of contact")], {}, {})
@@ -187,12 +189,12 @@ def read_trace(path: Path, *, channel: int | None = None) -> pd.DataFrame:
 
     stamps = _stamps(table)
     (times,), (shares, rates, states) = _seconds(stamps), _deliveries(table)
-    roles = [(_column(table, _TIME).name, "time"), (rates.name, "state" if rates is states else "share")]
+    roles = [(_column(table, TIME_NAMES).name, "time"), (rates.name, "state" if rates is states else "share")]
     roles += [(states.name, "state")] if states else []
-    if stamps is not (own := _column(table, _TIME)):
+    if stamps is not (own := _column(table, TIME_NAMES)):
         parts = takewhile(table.find, _CLOCK) if own.name == table.find("date") else ["date"]
         roles += [(name, "time") for name in parts]
-    if length := table.first_of((*_END, "duration")):
+    if length := table.first_of((*END_NAMES, "duration")):
         warn(
             f"{path}: '{length}' is not read, so each row holds until the link's next. For contacts, give only the "
             "columns source, target, start and end. Otherwise add a row for each end, and remove this column."

@@ -20,15 +20,19 @@ from sim.settings.units import Count
 
 
 class Central(KernelLearner):
-    """The paper's single function: every sample is sent, hop by hop, to a sink that learns from all that arrive."""
+    """The paper's single function: every sample is sent, hop by hop, to a sink that learns from all that arrive.
+
+    A packet carries x, y and the weight. The sink takes a KOMP step for each, and `sensors.updates` counts those alone.
+    """
 
     kind: ClassVar[str] = "central"
     _is_compiled: ClassVar[bool] = False
     sink: Name | None = None
     """The sensor that learns. By default, the one with the fewest hops to the others."""
     return_every: Count | None = None
-    """Send the function back to each sensor in every so many rounds, and score each on the last copy that it got.
-    By default nothing is sent back, and all are scored on the sink's own function."""
+    """Send the dictionary and the weights back to each sensor, hop by hop, in every so many rounds, and score each on
+    the last copy that it got. By default nothing is sent back, and all are scored on the sink's own function.
+    """
 
     def create_fleet_model(self, fleet: Fleet) -> FleetModel:
         return CentralModels(fleet, self)

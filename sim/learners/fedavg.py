@@ -27,7 +27,14 @@ _FOR_BOTH = {"step", "schedule", "model"}
 
 
 class FedAvg(Averaging, FeatureLearner):
-    """Federated averaging: sensors learn alone for some time, and then a server averages their models."""
+    """Federated averaging: sensors learn alone for some time, and then a server averages their models.
+
+    Packets go hop by hop. With no `model`, they carry all the weights, and two more numbers going up. The server
+    averages once all models of an epoch have come, or else at its next update. A silent sensor's last model stays in
+    the average for `remember` epochs, so that distant sensors count as much as near ones. A sensor that has missed
+    averages uploads one epoch's worth of its progress, so that it does not count for more. One that has lost its state
+    is left out until it has received an average. While the server is down, all learn alone.
+    """
 
     kind: ClassVar[str] = "fedavg"
     model: Annotated[ParametricModel, AnyKind()] | None = None  # type: ignore[assignment]

@@ -15,7 +15,13 @@ from sim.settings.units import Count
 
 
 class Gossip(FeatureLearner):
-    """Each sensor averages its model with those that its neighbours broadcast, then steps on its own sample."""
+    """Each sensor averages its model with those that its neighbours broadcast, then steps on its own sample.
+
+    A packet on each directed link carries all the weights, and the degree. A sensor mixes with those that it has heard
+    since its last update, and a neighbour weighs 1 / (1 + the larger of the two degrees). A silent neighbour's share
+    stays with the sensor itself, so silence does not shrink a model. If one direction of a link loses more than the
+    other, the better-heard end counts for more.
+    """
 
     kind: ClassVar[str] = "gossip"
     _heeds: ClassVar[tuple[str, ...]] = ("sends",)

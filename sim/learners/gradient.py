@@ -25,7 +25,9 @@ class GradientLearner(Learner):
     """The base of learners that take stochastic gradient steps."""
 
     step: Positive | None = None
-    """η. By default, chosen from the data, the tolerance and the number of neighbours."""
+    """η. By default 0.1, or 0.5 for labels. For the KOMP learners it is at most 0.5 (labels: 4) over the most
+    neighbours, and at most the steady step. All are divided by the largest κ(x, x) and the largest weight.
+    """
     schedule: Schedule | None = None
     """Let the step shrink. By default, it is constant."""
 

@@ -17,7 +17,12 @@ _RIDGE = 0.03
 
 
 class Krls(Learner):
-    """Kernel recursive least squares on a budget. Each sensor learns alone, by squared error whatever the loss."""
+    """Kernel recursive least squares on a budget. Each sensor learns alone, by squared error whatever the loss.
+
+    It minimises the sum of squared errors plus `ridge` · ‖f‖², with no step and no λ. That is exact until the
+    dictionary reaches `max_order`, and approximate from then on. Labels are one-hot targets. A fetched model counts as
+    one sample at each of its points.
+    """
 
     kind: ClassVar[str] = "krls"
     max_order: Count = 50

@@ -52,7 +52,9 @@ class KernelLearner(GradientLearner):
     _is_compiled: ClassVar[bool] = True
 
     parsimony: NonNegative | None = None
-    """P: each pruning may move the function by ε = Pη² in Hilbert norm. By default, chosen from the data."""
+    """P: each pruning may move the function by ε = Pη² in Hilbert norm, not in its square. By default, such that ε is
+    0.02 η of the target's standard deviation; for labels, 0.05 η.
+    """
     max_order: Count | None = None
     """A cap on the model order, which overrules ε. By default none, or 100 if `parsimony` is not given."""
 
@@ -128,7 +130,12 @@ class AskingLearner(KernelLearner):
 
 
 class Safeguard(Settings):
-    """Bounds on a sensor's pull: η times the sum of the duals that act on it."""
+    """Bounds on a sensor's pull: η times the sum of the duals that act on it.
+
+    Under `absolute` proximity, `above` is by default 3 times the least tolerance or, if that is more, 0.75 of the
+    targets' root mean square (labels: 3). `down_to` is half the least tolerance, and at least 0.02 of the default one.
+    Under `squared` they are 1.25 and 0.25. Both are divided by the largest κ(x, x).
+    """
 
     above: Positive
     """A sensor whose pull has ever been above this is guarded, until it loses its state."""
@@ -137,12 +144,16 @@ class Safeguard(Settings):
 
 
 class Conservative(AskingLearner):
-    """Algorithm 1 of the paper: a primal-dual method that aims a margin inside the constraints."""
+    """Algorithm 1 of the paper: a primal-dual method that aims a margin inside the constraints.
+
+    On each directed link, a query carries x and its reply f_j(x).
+    """
 
     kind: ClassVar[str] = "conservative"
     dual_regularization: NonNegative | None = None
-    """δ: each update multiplies a dual by 1 − δη². By default the paper's 1e-5 or, for `conservative` with no `step`,
-    a quarter of the largest number of neighbours."""
+    """δ: each update multiplies a dual by 1 − δη². By default the paper's 1e-5 or, for `conservative` with no `step`, a
+    quarter of the largest number of neighbours. That keeps its duals bounded, and leaves some violation.
+    """
     safeguard: Safeguard | bool | None = None
     """Shorten the steps of a sensor whose duals run away. With `true`, its bounds are chosen from the data. By default
     it is on, unless you give a `step`."""
@@ -167,14 +178,21 @@ class Conservative(AskingLearner):
 
 
 class TwoSided(Conservative):
-    """Like `conservative`, but a sensor also learns at its neighbours' samples, at no extra packets."""
+    """Like `conservative`, but a sensor also learns at its neighbours' samples, at no extra packets.
+
+    A query carries x, f_i(x) and μ, and its reply f_j(x). Sensor j adds an element at i's sample, of weight −η μ_ij
+    ∂h/∂f_j, and one pruning covers all the new elements.
+    """
 
     kind: ClassVar[str] = "two_sided"
     two_sided: ClassVar[bool] = True
 
 
 class Penalty(AskingLearner):
-    """Like `conservative`, with a fixed penalty on each broken constraint in place of the duals."""
+    """Like `conservative`, with a fixed penalty on each broken constraint in place of the duals.
+
+    Too small a penalty leaves constraints broken, and too large a one makes the models chatter.
+    """
 
     kind: ClassVar[str] = "penalty"
     penalty: Positive = 0.1

@@ -39,7 +39,9 @@ class Battery(Settings):
     harvest: Power = 0.0
     """A power that charges it. With `daylight`, this is the peak at noon."""
     daylight: Annotated[Interval, Field(ge=3600, le=DAY)] | None = None
-    """How long the sun is up each day. The harvest then follows half a sine wave, and is nothing at night."""
+    """How long the sun is up each day. The harvest then follows half a sine wave, and is nothing at night. It changes
+    in steps of 10 minutes.
+    """
     sunrise: Annotated[Duration, Field(lt=DAY)] = 0.0
     """When the sun rises, from the start of the run and of each day after it."""
     restart: Annotated[Share, Field(gt=0)] = 0.1

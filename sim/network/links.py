@@ -19,7 +19,10 @@ class Link(Settings):
     """How a link carries packets, in each direction."""
 
     preset: Literal["acoustic", "low_power_radio", "satellite"] | None = None
-    """A real technology's latency, speed, bandwidth and energy. Keys beside it, or set later, override them."""
+    """A real technology's latency, speed, bandwidth and energy. Keys beside it, or set later, override them. It
+    replaces those of a link that it extends or overrides. No preset has any loss, and `satellite` has no bit rate or
+    energy: they depend on the site and the service.
+    """
     latency: Duration = 0.0
     """A fixed delay."""
     jitter: Duration = 0.0
@@ -33,15 +36,21 @@ class Link(Settings):
     queue: Annotated[Whole, Field(le=100_000)] = 32
     """How many packets may wait behind the one being sent. Further ones are lost."""
     retries: Annotated[Whole, Field(le=100)] = 0
-    """How many more times a lost packet is sent."""
+    """How many more times a lost packet is sent. A retry adds bytes and energy, and is no new packet. With a
+    `bandwidth`, the packets behind it wait too.
+    """
     retry_after: Duration | None = None
     """The wait before a retry. By default, the longest round trip at the link's first length."""
     send_energy: EnergyPerBit = 0.0
-    """What the sender spends."""
+    """What the sender spends. A preset's price is its power divided by its bit rate, and stays if you change the
+    `bandwidth`.
+    """
     receive_energy: EnergyPerBit = 0.0
     """What the receiver spends on a packet that reaches it."""
     draw: Draw | None = None
-    """The power of the link's radios in each state, in place of the two prices above. It needs a `bandwidth`."""
+    """The power of the link's radios in each state, in place of the two prices above. It needs a `bandwidth`. Links
+    that work at once each draw their power.
+    """
 
     @model_validator(mode="before")
     @classmethod

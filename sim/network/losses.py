@@ -32,7 +32,10 @@ class Independent(PacketLoss):
 
 
 class Bursty(PacketLoss):
-    """Gilbert-Elliott outages in simulated time, from the steady state. Both directions fail together."""
+    """Gilbert-Elliott outages in simulated time, from the steady state. Both directions fail together.
+
+    Outages are exponential. It leaves out partial loss in the bad state, and correlation between links.
+    """
 
     kind: ClassVar[str] = "bursty"
     rate: Share
@@ -47,7 +50,10 @@ class Bursty(PacketLoss):
 
 
 class ByDistance(PacketLoss):
-    """Loss that grows with a link's length d, as 1 / (1 + exp((half − d) / width))."""
+    """Loss that grows with a link's length d, as 1 / (1 + exp((half − d) / width)).
+
+    It leaves out shadowing that persists, terrain and depth.
+    """
 
     kind: ClassVar[str] = "distance"
     half: Distance
@@ -60,7 +66,10 @@ class ByDistance(PacketLoss):
 
 
 class BitErrors(PacketLoss):
-    """Loss that grows with a packet's size: one wrong bit loses it."""
+    """Loss that grows with a packet's size: one wrong bit loses it.
+
+    The chance is 1 − (1 − `rate`)^bits. It leaves out error correction.
+    """
 
     kind: ClassVar[str] = "bit_error"
     rate: Share

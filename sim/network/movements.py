@@ -28,7 +28,10 @@ class Movement(Kind):
 
 
 class Drifting(Movement):
-    """Carried by a steady current, and by a random velocity of each node's own."""
+    """Carried by a steady current, and by a random velocity of each node's own.
+
+    That velocity is an Ornstein-Uhlenbeck process. It leaves out coasts, and currents that vary by place.
+    """
 
     kind: ClassVar[str] = "drift"
     speed: Speed = 0.0
@@ -47,7 +50,7 @@ class Drifting(Movement):
 
 
 class Waypoints(Movement):
-    """From where the node starts, through a list of points."""
+    """From where the node starts, through a list of points, along straight lines in the coordinates."""
 
     kind: ClassVar[str] = "waypoints"
     points: Annotated[list[tuple[Number, Number]], Field(min_length=1)]

@@ -1,4 +1,4 @@
-"""The figures of real links. Their sources are in docs/network.md."""
+"""The figures of real links, and their sources."""
 
 from sim.settings.document import PRESET_KEYS
 
@@ -16,4 +16,19 @@ PRESETS = {
         "receive_energy": 3 * 18.8e-3 / 250e3,
     },
     "satellite": _IDEAL | {"latency": 0.279},
+}
+
+# For each preset: some of its keys, and where their figures come from.
+SOURCES = {
+    "acoustic": {
+        "bandwidth send_energy receive_energy": "The WHOI Micro-Modem's FH-FSK mode and power (50 W to send, 158 mW to "
+        "receive), as in ns-3's `UanPhyGen` and `AcousticModemEnergyModel`, which cites Freitag et al., OCEANS 2005",
+        "speed": "Aqua-Sim NG's speed of sound",
+    },
+    "low_power_radio": {
+        "bandwidth send_energy receive_energy": "Texas Instruments' CC2420 data sheet (17.4 mA to send, 18.8 mA to "
+        "receive). The 3 V supply is our choice, within its range of 2.1 to 3.6 V",
+        "speed": "The speed of light",
+    },
+    "satellite": {"latency": "One geostationary hop at the edge of view: RFC 2488, section 2"},
 }

@@ -58,13 +58,15 @@ class Network(Settings):
     header: Size = 16.0
     """The bytes in a packet besides its numbers, which take 8 each."""
     positions: File | None = None
-    """A table of nodes' positions, in place of those in the data."""
+    """A table of nodes' positions, in place of those in the data. It adds to those of a topology's file, or replaces
+    them.
+    """
     trace: Trace | None = None
     """Measured loss, on top of that of `link`."""
     movement: OneOrMore[Annotated[Movement, AnyKind()]] = []
     """How nodes move. Where several entries name a node, the last wins."""
     movement_step: Interval | None = None
-    """How often moving nodes' positions change. By default, a thousandth of the run."""
+    """How often moving nodes' positions change. By default, a thousandth of the run. They hold in between."""
 
     def named_sites(self) -> Sites | None:
         """The nodes that a file of this section names, if one does."""

@@ -37,7 +37,10 @@ class Topology(Kind):
         return {"kind": "file", "file": value} if isinstance(value, str) and is_object(value) else super().expand(value)
 
     def connect(self, sites: Sites, generator: np.random.Generator) -> "Graph":
-        """A graph on the sites' names. An edge of a directed graph that has no reverse is a one-way link."""
+        """A NetworkX graph on `sites.names`. An edge of a directed graph that has no reverse is a one-way link.
+
+        `sites.positions` are in degrees if `sites.degrees`, and otherwise in metres.
+        """
         raise NotImplementedError
 
     def sites(self) -> Sites | None:
@@ -150,19 +153,30 @@ class Edges(_Paired):
 
 
 class FromFile(Topology):
-    """A graph from a GraphML, GML or edge-list file. Nodes beyond the stations relay packets."""
+    """A graph from a GraphML, GML or edge-list file. Nodes beyond the stations relay packets.
+
+    Synthetic data put a sensor on each node. A node is named by its label if no other node has it, and otherwise by its
+    id. Its position is `lat` and `lon` in degrees, or else `x` and `y` in metres, even a drawing program's.
+    """
 
     kind: ClassVar[str] = "file"
     file: File
     """The file. Its nodes match the stations by name or, where stations have no names, in order."""
     delivery: Name | None = None
-    """The column, or its number, with each link's share of packets delivered. By default `delivery`, `pdr` or `prr`."""
+    """The column, or its number, with each link's share of packets delivered. By default `delivery`, `pdr` or `prr`. A
+    share is written as `0.3` or `30%`, or in per cent under a name such as `pdr (%)`. A direction that delivers nothing
+    is no link.
+    """
     loss: Name | None = None
     """The same for the share lost. By default, `loss` or `loss_rate`. It comes on top of `network.link.loss`."""
     latency: Name | None = None
-    """The same for a delay, which adds to `network.link.latency`. By default, `latency` or `delay`."""
+    """The same for a delay, which adds to `network.link.latency`. By default, `latency` or `delay`. It is in seconds,
+    or in another unit as in `latency (ms)`, `latency_ms` or `20 ms`.
+    """
     ignore: Names = []
-    """Further columns that say nothing of the links' quality, and need no warning."""
+    """Further columns that say nothing of the links' quality, and need no warning. Any other column of numbers, such as
+    `weight`, is not read, and gets one.
+    """
 
     @model_validator(mode="after")
     def _has_one_share(self) -> Self:

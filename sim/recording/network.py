@@ -19,7 +19,7 @@ _STATES = ("send", "receive", "listen", "sleep")
 _CAUSES = {
     Fate.RANDOM: ("Random loss", "lost independently of all others"),
     Fate.BURST: ("Burst", "sent while a bursty link was out"),
-    Fate.DISTANCE: ("Distance", "lost to the link's length"),
+    Fate.DISTANCE: ("Distance", "lost to the link's length or, on a radio, to noise alone"),
     Fate.BIT_ERROR: ("Bit error", "lost to a wrong bit"),
     Fate.TRACE: ("Measured loss", "lost as the trace says"),
     Fate.ONE_WAY: ("One-way link", "sent against a one-way link"),
@@ -44,7 +44,9 @@ _METRICS = {
     "network.delivered": Metric("Packets delivered", "packets"),
     "network.lost": Metric("Packets lost", "packets", "By any cause, lateness included.", "lower"),
     "network.in_flight": Metric("Packets in flight", "packets", "Queued or on their way."),
-    "network.retries": Metric("Retries", "transmissions"),
+    "network.retries": Metric(
+        "Retries", "transmissions", "Further transmissions of packets that count as sent already."
+    ),
     "network.bytes": Metric("Traffic", "bytes", "All that was transmitted, with headers and retries.", "lower", "cost"),
     "network.energy": Metric("Energy", "J", "Spent by all nodes' radios.", "lower", final=True),
     "network.nodes_up": Metric("Nodes running", "nodes"),

@@ -23,7 +23,8 @@ class Recording(Settings):
 
     every: Interval | None = None
     """The time between measurements. By default, about 200 in a run, and down to 20 where many sensors are scored on
-    shared rows. It never changes the summary."""
+    shared rows. It never changes the summary. There is always one at the end.
+    """
     window: Interval | None = None
     """How far back the figures called recent look. By default, a tenth of the run."""
     trace: PacketTrace | None = None

@@ -23,7 +23,7 @@ class Requirement(Settings):
     name: Name | None = None
     """What verdicts call it, and a key by which `--set` can reach it."""
     at_least: Bound | None = None
-    """The least value that passes."""
+    """The least value that passes. A bound may have its metric's unit, as in `90%`, `2 MB`, `5 min` or `2 years`."""
     at_most: Bound | None = None
     """The greatest value that passes."""
     start: Duration | None = Field(None, alias="from")

@@ -12,7 +12,8 @@ _WORDS = {"integer": "whole number", "string": "text", "boolean": "true or false
 _INTRODUCTION = """# Scenario reference
 
 Every key of a scenario file. `make docs` generates this page from the source of the JSON Schema.
-[Scenario files](scenarios.md) explains units, `extends`, `--set`, kinds and the limits.
+[Writing a scenario](scenarios.md) explains `extends`, `--set` and kinds; [units and limits](input-reference.md) have
+their own page.
 A default with no unit is in seconds, metres, bytes or bits a second.
 """
 
@@ -69,9 +70,12 @@ class _Page:
             return ", ".join(map(_default, choices))
         if schema.get("type") == "array":
             return "pair" if "prefixItems" in schema else f"list of {self._type(schema['items'])}"
+        if isinstance(each := schema.get("additionalProperties"), dict) and "$ref" in each:
+            return f"mapping of names to {self._type(each)}"
         kind = schema.get("x-unit") or schema.get("type", "anything")
         words: list[str] = kind if isinstance(kind, list) else [kind]
-        return " or ".join(_WORDS.get(word, word) for word in words)
+        most = schema.get("maximum") if kind == "integer" else None
+        return " or ".join(_WORDS.get(word, word) for word in words) + (f" up to {most:,}" if most else "")
 
     def _link(self, title: str, schema: Schema) -> str:
         if title not in dict(self.sections):

@@ -1,16 +1,12 @@
 """The JSON Schema of scenario files, made from the settings classes and the docstrings under their fields."""
 
-import ast
-import inspect
-from functools import cache
-from itertools import pairwise
-from textwrap import dedent
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import CoreSchema, core_schema
 
+from sim.running.docstrings import attribute_docstrings
 from sim.running.scenario import Scenario
 from sim.running.sweep import Sweep
 from sim.settings.base import Settings
@@ -54,15 +50,5 @@ def json_schema() -> dict[str, Any]:
 def _field_docstrings(settings: type[BaseModel]) -> dict[str, str]:
     """Pydantic can read these itself, but only as each class is defined, which would slow every command."""
     bases = [base for base in reversed(settings.__mro__) if issubclass(base, Settings)]
-    return {name: text for base in bases for name, text in _own_docstrings(base) if name in settings.model_fields}
-
-
-@cache
-def _own_docstrings(settings: type) -> list[tuple[str, str]]:
-    found = []
-    (definition,) = ast.parse(dedent(inspect.getsource(settings))).body
-    for statement, after in pairwise(getattr(definition, "body", [])):
-        match statement, after:
-            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
-                found.append((name, " ".join(text.split())))
-    return found
+    found = {name: text for base in bases for name, text in attribute_docstrings(base).items()}
+    return {name: text for name, text in found.items() if name in settings.model_fields}

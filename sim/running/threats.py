@@ -134,7 +134,7 @@ class JammingThreat(Selective):
 
 
 class CrashThreat(Selective):
-    """Stops nodes, and may restart them."""
+    """Stops nodes, and may restart them. It may strike the sink or the policy agent, unless `except` names them."""
 
     kind: ClassVar[str] = "crash"
     passed_on: ClassVar[tuple[str, ...]] = ("state", "fetch_model")
@@ -145,7 +145,7 @@ class CrashThreat(Selective):
 
 
 class LeaveThreat(CrashThreat):
-    """Has parties or sensors leave, and perhaps return."""
+    """Has sensors, or parties with their fleets, leave and perhaps return."""
 
     kind: ClassVar[str] = "leave"
 

@@ -23,8 +23,8 @@ class Fleet:
     """What `Learner.create_fleet_model` is given.
 
     `names` has each of the `count` sensors' names by index. `inputs` and `outputs` are the lengths of x and y.
-    `problem` has the `kernel`, `loss`, `regularization` and `squared_proximity`, and for each directed edge its
-    `owner`, `neighbour` and `tolerance`.
+    `problem` is a copy, with the `kernel`, `loss`, `regularization` and `squared_proximity`; each sensor's number of
+    neighbours in `degrees`; and for each directed edge its `owner`, `neighbour` and `tolerance`.
     """
 
     def __init__(self, equipment: Equipment) -> None:
@@ -85,8 +85,8 @@ class Fleet:
         """Send a copy of each sensor's row of numbers to each of its neighbours, as a packet for each.
 
         Nothing is called when they arrive: `collect` them. All rows that are ever shared have one length. Rows that are
-        `packed` keep their type, which may be structured, and cost its bytes. With `only_out`, a link that leads
-        only inwards is not tried.
+        `packed` keep their type, which may be structured, and cost its bytes. With `only_out`, a link that leads only
+        inwards is not tried. To send several arrays, join them into one.
         """
         senders, rows = self._indices(sensors), np.asarray(payloads, dtype=None if packed else float)
         if not is_numeric(rows.dtype, structured=True):
@@ -105,12 +105,18 @@ class Fleet:
             self._mail.share(senders, rows, only_out)
 
     def collect(self, sensors: ArrayLike) -> Packets:
-        """For each of these sensors, the last row to arrive from each neighbour since it last collected."""
+        """For each of these sensors, the last row to arrive from each neighbour since it last collected.
+
+        It gives `receivers`, `senders` and `payloads`. A crash that loses state loses the rows not yet collected.
+        """
         receivers, senders, _, rows, table = self.gather(sensors)
         return Packets(receivers, senders, table[rows])
 
     def gather(self, sensors: ArrayLike) -> Gathered:
-        """As `collect`, with no copy for each packet: its payload is `table[rows]`, until the next `share`."""
+        """As `collect`, with no copy for each packet: its payload is `table[rows]`, until the next `share`.
+
+        It gives `receivers`, `senders`, `edges` (which index the problem's), `rows` and `table`.
+        """
         return self._mail.gather(self._indices(sensors))
 
     def _indices(self, sensors: ArrayLike) -> Ints:

@@ -24,12 +24,13 @@ class FleetModel:
     """The state of all a fleet's sensors. Only `predict`, `update` and `reset` must be written.
 
     It is to a `Fleet` what a `Model` is to a `Sensor`. In each round, the running sensors that take a sample at the
-    same time come in one call of `query`, and at their deadline in one of `update`, in order of index. What one
-    sensor knows may reach another only in a packet: `check_learner` tests that.
+    same time come in one call of `query`, and at their deadline in one of `update`, in order of index. What one sensor
+    knows may reach another only in a packet: `check_learner` tests that. A method that gets one `sensor` or many
+    `sensors` gets indices.
     """
 
     def predict(self, sensors: Ints, inputs: Floats) -> ArrayLike:
-        """For each row of inputs, the outputs of the sensor named for it. It must change nothing."""
+        """For each row of inputs, the outputs of the sensor named for it, running or not. It must change nothing."""
         raise NotImplementedError
 
     def predict_shared(self, sensors: Ints, inputs: Floats) -> ArrayLike | None:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 class Calibration:
     """What is known of a fleet before it is deployed.
 
-    `names` and `problem` are as in `Fleet`. `rows` has the `inputs`, `targets`, `weights` and `owners` of all the
-    training rows, as learners see them. With `classifies`, the targets are one-hot labels.
+    `names` and `problem` are as in `Fleet`. `rows` has, read-only, the `inputs`, `targets`, `weights` and `owners` of
+    all the training rows, as learners see them. With `classifies`, the targets are one-hot labels.
     """
 
     names: tuple[str, ...]
@@ -53,7 +53,10 @@ class Learner(Kind):
     _is_idle: ClassVar[bool] = False
 
     def create(self, sensor: "Sensor") -> Model:
-        """A fresh model for one sensor, as it starts: for the first time, or after a crash that lost its state."""
+        """A fresh model for one sensor, as it starts: for the first time, or after a crash that lost its state.
+
+        Until then it counts as zero everywhere.
+        """
         raise NotImplementedError
 
     def create_fleet_model(self, fleet: "Fleet") -> FleetModel:
@@ -63,7 +66,7 @@ class Learner(Kind):
     def with_defaults(self, calibration: Calibration) -> Self:
         """These settings, with those that depend on the data filled in. They are saved with the results.
 
-        It may raise `InputError`, with the key of the setting at fault.
+        Return `self.model_copy(update=...)`. It may raise `InputError`, with the key of the setting at fault.
         """
         return self
 

@@ -55,7 +55,9 @@ def fleet_metrics(plan: FleetPlan, prefix: str) -> dict[str, Metric]:
         ),
         "updates": Metric("Updates", "samples", "Samples or mini-batches learned from, over all sensors.", total=True),
         "running": Metric("Sensors running", "sensors"),
-        "model_order_mean": Metric("Model order", "elements", "A model's size, averaged over sensors.", "lower"),
+        "model_order_mean": Metric(
+            "Model order", "elements", "A model's size, averaged over running sensors.", "lower"
+        ),
         "violation_max": Metric("Violation, whole run", gap, worst.format("the run"), "lower", "violation"),
         "violation_recent": Metric("Violation, recent", gap, worst.format("the recent window"), "lower", "violation"),
         "exchange_success": Metric("Exchanges completed", "share", answered.format("the run"), "higher"),
@@ -68,7 +70,9 @@ def fleet_metrics(plan: FleetPlan, prefix: str) -> dict[str, Metric]:
         metrics["consensus_distance"] = Metric("Distance from consensus", "", meaning, "lower")
     if plan.cast.members:
         metrics[f"honest.site_{score}"] = scored("Honest sites' {}", "The mean over the honest sensors' sites.")
-        metrics[f"honest.worst_site_{score}"] = scored("Worst honest site's {}", "The worst of those.", leads=False)
+        metrics[f"honest.worst_site_{score}"] = scored(
+            "Worst honest site's {}", "The worst of the honest ones.", leads=False
+        )
     for role in plan.cast.members:
         of_role = scored("{} of the role", "The mean over the sites of the sensors that have it.", leads=False)
         metrics[f"roles.{role}.site_{score}"] = replace(of_role, label=f"{of_role.label.capitalize()} '{role}'")

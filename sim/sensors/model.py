@@ -11,7 +11,10 @@ EXPANSION: Mapping[str, Any] = {"kind": "expansion"}
 
 
 class Sample(NamedTuple):
-    """One round's reading: the inputs, the target (one-hot for a label), and its trust weight."""
+    """One round's reading: the inputs, the target (one-hot for a label), and its trust weight.
+
+    Inputs and targets are as the problem scales and centres them.
+    """
 
     x: Floats
     y: Floats
@@ -22,7 +25,8 @@ class Model:
     """One sensor's state. Only `predict` and `update` must be written.
 
     In each round Shoal calls `query`, and at the deadline `update`. In between, and at any other time, it may call
-    `answer` and `receive`, in the order in which their packets arrive. Sensors go by their index in the fleet.
+    `answer` and `receive`, in the order in which their packets arrive. Sensors go by their index in the fleet. A round
+    with no sample, as with `data.order: time`, calls neither `query` nor `update`.
     """
 
     reply_size: int | None = None
@@ -33,7 +37,7 @@ class Model:
         raise NotImplementedError
 
     def query(self, sample: Sample) -> ArrayLike | None:
-        """The numbers to ask every neighbour about, or None to ask nothing."""
+        """As a sample is taken: the numbers to ask every neighbour about, or None to ask nothing."""
         return None
 
     def answer(self, neighbour: int, query: Floats) -> ArrayLike:
@@ -41,18 +45,18 @@ class Model:
         return self.predict(query[None])
 
     def update(self, sample: Sample, replies: Mapping[int, Floats]) -> None:
-        """Learn from the round's sample, and from the replies that came in time."""
+        """At the deadline, learn from the round's sample, and from the replies that came in time, by neighbour."""
         raise NotImplementedError
 
     def receive(self, sender: int, payload: Any) -> None:
         """Take what another sensor sent or broadcast."""
 
     def order(self) -> int | None:
-        """The model's size, for reports."""
+        """The model's size, without which `sensors.model_order_mean` is not reported."""
         return None
 
     def squared_norm(self) -> float | None:
-        """The squared Hilbert norm, without which the objective is not reported."""
+        """The squared Hilbert norm, without which the objective and the optimality gap are not reported."""
         return None
 
     def state(self) -> Mapping[str, ArrayLike]:
@@ -63,5 +67,8 @@ class Model:
         """Start from a neighbour's `state`."""
 
     def saved_form(self) -> Mapping[str, Any] | None:
-        """{"kind": "expansion"}, if `state` is `points` and `weights` of the problem's kernel. It then loads."""
+        """`{"kind": "expansion"}`, if `state` is `points` and `weights` of the problem's kernel.
+
+        `load_models` can then predict. Otherwise only the arrays load.
+        """
         return None

@@ -22,7 +22,9 @@ class KernelKind(Kind):
     default_kind: ClassVar[str | None] = "gaussian"
 
     bandwidth: Annotated[OneOrMore[Positive], Field(min_length=1)] | None = None
-    """σ: what each input is divided by. One number, or one for each input. By default, chosen from the data."""
+    """σ: what each input is divided by. One number, or one for each input. By default, a multiple of each input's
+    standard deviation: the widest whose leave-one-out error on 300 rows is within 10% of the best.
+    """
 
     def build(self) -> Kernel:
         """The kernel itself, once it has a bandwidth."""
@@ -30,19 +32,26 @@ class KernelKind(Kind):
 
 
 class Gaussian(KernelKind):
-    """exp(−r² / 2), with r the Euclidean distance in bandwidths."""
+    """exp(−r² / 2), with r the Euclidean distance in bandwidths. It is smooth: it needs the fewest elements, and blurs
+    steps.
+    """
 
     kind: ClassVar[str] = "gaussian"
 
 
 class Laplacian(KernelKind):
-    """exp(−r), with r the sum of the distances along each input, in bandwidths."""
+    """exp(−r), with r the sum of the distances along each input, in bandwidths.
+
+    It is rough: dictionaries are larger, and the optimum is often out of reach.
+    """
 
     kind: ClassVar[str] = "laplacian"
 
 
 class Matern(KernelKind):
-    """The Matérn kernel of the Euclidean distance in bandwidths."""
+    """The Matérn kernel of the Euclidean distance in bandwidths. In roughness it lies between `gaussian` and
+    `laplacian`.
+    """
 
     kind: ClassVar[str] = "matern"
     smoothness: Literal[0.5, 1.5, 2.5] = 1.5  # type: ignore[valid-type]
@@ -50,7 +59,7 @@ class Matern(KernelKind):
 
 
 class Polynomial(KernelKind):
-    """(offset + u·v)^degree, with u and v the inputs in bandwidths."""
+    """(offset + u·v)^degree, with u and v the inputs in bandwidths. It is unbounded, so inputs need scaling."""
 
     kind: ClassVar[str] = "polynomial"
     degree: Annotated[Count, Field(le=20)] = 2
@@ -72,7 +81,7 @@ class LossKind(Kind):
 
 
 class Squared(LossKind):
-    """(f − y)², for a target."""
+    """(f − y)², with no factor ½, for a target."""
 
     kind: ClassVar[str] = "squared"
 
@@ -86,14 +95,14 @@ class Huber(LossKind):
 
 
 class Hinge(LossKind):
-    """The multi-class hinge loss, for a label."""
+    """max(0, 1 + the best other score − the label's), for a label. It gives no probabilities."""
 
     kind: ClassVar[str] = "hinge"
     classifies: ClassVar[bool] = True
 
 
 class Logistic(LossKind):
-    """The multi-class logistic loss, for a label."""
+    """−log softmax(f)[label], for a label."""
 
     kind: ClassVar[str] = "logistic"
     classifies: ClassVar[bool] = True
@@ -141,7 +150,7 @@ class ProblemSettings(Settings):
     kernel: Annotated[KernelKind, AnyKind()] = Gaussian.model_construct()
     """The space of functions."""
     loss: Annotated[LossKind, AnyKind()] | None = None
-    """By default, `squared` for a target and `logistic` for a label."""
+    """ℓ, which each sample's trust weight multiplies. By default, `squared` for a target and `logistic` for a label."""
     regularization: NonNegative = 1e-5
     """λ, the weight of half the squared Hilbert norm."""
     proximity: Literal["absolute", "squared"] = "absolute"

@@ -43,7 +43,10 @@ class Sensor:
 
     @property
     def round(self) -> int:
-        """The number of this sensor's latest round, from 0. Rounds pass while it is down or has no sample, too."""
+        """The number of this sensor's latest round, from 0. Rounds pass while it is down or has no sample, too.
+
+        At a deadline of a whole period, that is the next round.
+        """
         return max(0, (self._mail.now - self._phase) // self._mail.plan.stream.period)
 
     @cached_property
@@ -57,7 +60,10 @@ class Sensor:
 
     @property
     def rows(self) -> Samples:
-        """All the rows that it holds: its training rows or, with `data.order: time`, its samples so far."""
+        """All the rows that it holds: its training rows, as its instrument now reads them.
+
+        With `data.order: time`, they are its samples since it had no state.
+        """
         return self._equipment.rows.all_of(self.index, self._mail.now)
 
     def batch(self, size: int) -> Samples:
@@ -70,17 +76,27 @@ class Sensor:
         return self._mail.neighbourhood.senders(self.index, self._since(within))
 
     def out_neighbours(self, within: float | None = None) -> list[int]:
-        """Those that it can send to, less those that could have been heard `within` so many seconds, and were not."""
+        """Those that it can send to, less those that could have been heard `within` so many seconds, and were not.
+
+        It never learns that the far end of a one-way link is gone.
+        """
         return self._mail.neighbourhood.receivers(self.index, self._since(within))
 
     def after(self, delay: float, action: Callable[[], object]) -> Timer:
-        """Call `action` in so many seconds or, if the sensor is down then, once it is back with its state."""
+        """Call `action` in so many seconds or, if the sensor is down then, once it is back with its state.
+
+        The result has `cancel()`.
+        """
         if not (delay > 0 and callable(action)):
             raise ValueError("after() takes a number of seconds above 0, and then a function to call")
         return self._equipment.timers.after(self.index, max(1, _ticks(delay)), lambda sensors: action())
 
     def compute(self, action: Callable[[], object], steps: int = 1) -> None:
-        """Call `action` once the sensor has spent its `compute_time` on so many steps, after any earlier ones."""
+        """Call `action` once the sensor has spent its `compute_time` on so many steps, after any earlier ones.
+
+        With no `compute_time`, that is at once. Computing pauses while it is down. Its battery pays for the steps as
+        they are queued, and from then on not for updates.
+        """
         if not callable(action):
             raise ValueError("compute() takes a function to call, and then a number of steps")
         self._equipment.timers.compute(np.array([self.index]), whole("steps", steps), lambda sensors: action())
@@ -97,8 +113,9 @@ class Sensor:
     def send(self, receiver: int, payload: Any, *, routed: bool = True, packed: bool = False) -> None:
         """Send a copy of `payload` to any sensor, hop by hop; or, if not `routed`, over the one link to a neighbour.
 
-        A payload is a number, an array, or a tuple, list or dict of payloads. Each number costs 8 bytes or, if it is
-        `packed`, the bytes of its type.
+        A payload is a number, an array, or a tuple, list or dict of payloads, and arrives read-only. Each hop is a
+        packet, of the header and 8 bytes a number. If it is `packed`, a number costs the bytes of its type, as a key
+        too, and it may also hold `bytes`, structured arrays and SciPy's sparse arrays.
         """
         if receiver not in range(self.count):
             raise ValueError(f"there is no sensor {receiver!r}: they go by index, from 0 to {self.count - 1}")

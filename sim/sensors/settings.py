@@ -40,10 +40,14 @@ class FleetSettings(Settings):
     roles: dict[Annotated[str, AfterValidator(_plain_name)], Role] = {}
     """Sensors that differ from the rest, under names of your choice."""
     measure_constraints: bool | None = None
-    """Whether to measure the violation, at a prediction for each link and round. By default, unless the learner
-    says that it has no constraints and `problem.tolerance` is not set."""
+    """Whether to measure the violation, at a prediction for each link and round. By default, unless the learner says
+    that it has no constraints and `problem.tolerance` is not set. `gossip`, `fedavg`, `central` and `krls` are
+    measured, since they stand beside the constrained learners.
+    """
     on_divergence: Literal["stop", "crash"] = "stop"
-    """When a sensor's model diverges: whether the run stops, or that sensor crashes for good and the rest go on."""
+    """When a sensor's model diverges: whether the run stops, or that sensor crashes for good and the rest go on. A
+    warning then names it, `sensors.diverged` counts it, and the scores leave it out.
+    """
 
     @property
     def learners(self) -> list[Learner]:

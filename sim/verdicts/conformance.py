@@ -59,6 +59,11 @@ def check_learner(
     `learner` is a class, an instance, or what a scenario's `sensors.learner` holds, such as "mine.py:Mine". The data
     have two inputs in 0 to 1 and one target or, with `labels`, three labels. The first check that fails raises
     `RunError`, which names it and the likely cause. `debug` is as for `sim.run`.
+
+    Five sensors must learn, repeat themselves, be unchanged by being measured, and predict each row by itself. They
+    must survive lost, late and reordered packets, crashes and fetched models, having no neighbour, one-way links,
+    starting with no rows, and slow computing. Each may know only what it sensed or was sent, and a `FleetModel` must
+    forget what a crash loses.
     """
     # The scenarios are awkward on purpose, and their warnings would say nothing of the learner.
     with raising_causes(debug), tempfile.TemporaryDirectory() as folder, collected_warnings(muted=True):

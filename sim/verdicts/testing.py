@@ -28,7 +28,11 @@ from sim.studies.workers import Crew, Workers
 
 @dataclass(frozen=True)
 class Ruling:
-    """One requirement in a scenario, or in one setting of a study. docs/verdicts.md defines each field."""
+    """One requirement in a scenario, or in one setting of a study.
+
+    `outcome` is `pass`, `fail` or `unproven`, and `detail` says why. `failed_at` is in seconds. In a study, it and
+    `value` are those of the first run that failed, or else of the one that came nearest.
+    """
 
     scenario: str
     setting: str
@@ -43,7 +47,7 @@ class Ruling:
 
 
 class Rulings(list[Ruling]):
-    """True only if every requirement passed, so that `assert` can hold it."""
+    """A list of `Ruling` that is true only if every requirement passed, so that `assert` can hold it."""
 
     @property
     def passed(self) -> bool:

@@ -48,7 +48,11 @@ class PartyData(Settings):
 
 
 class Translation(Settings):
-    """From the names in a party's own `data` or `trained` model to the coalition's. Other names stay as they are."""
+    """From the names in a party's own `data` or `trained` model to the coalition's. Other names stay as they are.
+
+    Letter case needs no translation, and units are not converted. Numbered classes need `labels`. A label that no
+    request has joins the coalition's, with a warning.
+    """
 
     columns: dict[Name, Name] = {}
     """Such as `{T: temperature}`."""

@@ -1,4 +1,4 @@
-"""The figures of real radios. Their sources are in docs/radio.md."""
+"""The figures of real radios, and their sources."""
 
 from typing import Any
 
@@ -83,5 +83,42 @@ PRESETS: dict[str, dict[str, Any]] = {
         "backoff_period": None,
         "sense_time": None,
         "duty_cycle": 1,
+    },
+}
+
+# For each preset: some of its keys, and where their figures come from.
+SOURCES = {
+    "ieee802154": {
+        "access retries bit_rate overhead max_payload ack_size turnaround spacing backoff_period sense_time": (
+            "IEEE 802.15.4-2006 at 2.4 GHz, with short addresses. The default `backoff_exponents` are its too"
+        ),
+        "errors": "The standard's O-QPSK curve, annex E",
+        "send_level loss_at_1m path_exponent noise min_snr min_sir busy_level": (
+            "ns-3's `lr-wpan` and `LogDistancePropagationLossModel`"
+        ),
+        "draw": "Texas Instruments' CC2420 data sheet (17.4 mA, 18.8 mA, 20 µA), at our choice of 3 V",
+        "floor": "Our choice",
+    },
+    "lora": {
+        "spreading_factor channel_width max_payload": (
+            "Semtech's SX1276 data sheet and LoRa designer's guide, AN1200.13. They also give the air time (at 4/5, "
+            "with 8 symbols of preamble, header and CRC), an SNR of −7.5 dB at SF7 that falls 2.5 dB a step, and a "
+            "noise figure of 6 dB"
+        ),
+        "send_level duty_cycle": "ETSI EN 300 220, at 868.0 to 868.6 MHz",
+        "loss_at_1m path_exponent min_sir": (
+            "The ns-3 `lorawan` module (Magrin et al., 2017), for a city and a raised gateway"
+        ),
+        "draw": "Semtech's LoRa calculator (44 mA at 14 dBm) and the SX1276 data sheet (10.8 mA, 0.2 µA), at 3.3 V",
+        "overhead ack_size turnaround": "Our choices. For LoRaWAN, set `overhead: 13 B`",
+    },
+    "acoustic": {
+        "bit_rate send_level min_snr min_sir speed": "The WHOI Micro-Modem's FH-FSK mode, as in ns-3's `UanPhyGen`",
+        "path_exponent absorption noise": (
+            "Thorp's absorption at 22 kHz, and the ambient noise, as ns-3's `UanPropModelThorp` and "
+            "`UanNoiseModelDefault` give them for that mode"
+        ),
+        "draw": "ns-3's `AcousticModemEnergyModel`, which cites Freitag et al., OCEANS 2005",
+        "max_payload overhead ack_size": "The Micro-Modem's frame in that mode; ns-3's `UanHeaderCommon`",
     },
 }

@@ -39,9 +39,14 @@ class Radio(Settings):
     """One channel that all nodes share. A key with no stated default takes the preset's figure."""
 
     preset: Literal["ieee802154", "lora", "acoustic"] = "ieee802154"
-    """The technology. Keys beside it override its figures."""
+    """The technology. Keys beside it override its figures. A later `preset` keeps such keys, except for `speed`. In a
+    result's `scenario.yaml`, which lists every figure, another `preset` replaces them all.
+    """
     access: Literal["aloha", "csma", "tdma"] | None = None
-    """When a node sends: at once; when it has heard the channel clear; or in its own slot."""
+    """When a node sends: at once; when it has heard the channel clear; or in its own slot. Before a retry, `aloha`
+    waits a random number of frame times. `csma` is the unslotted CSMA/CA of IEEE 802.15.4, which first waits at random.
+    `tdma` sends as many frames as fit in the slot.
+    """
     retries: Annotated[Whole, Field(le=100)] | None = None
     """How many more times a frame for one node is sent while no acknowledgement comes. With 0, none is sent."""
     capture: bool = True
@@ -58,16 +63,26 @@ class Radio(Settings):
     slot: Interval | None = None
     """With `tdma`: the length of a slot. By default, what the longest frame needs."""
     cycle: Interval | None = None
-    """With `tdma`: the time after which the slots repeat. By default, as soon as they are over."""
+    """With `tdma`: the time after which the slots repeat. By default, as soon as they are over. A longer one lets
+    radios sleep more.
+    """
     clock_drift: Drift = 40e-6
-    """How far a node's clock may be off, as a share of the time since it was set."""
+    """How far a node's clock may be off, as a share of the time since it was set. The default is the tolerance of IEEE
+    802.15.4.
+    """
     resync: Duration = 10.0
-    """The time between settings of the clocks. A guard time is twice this times the drift."""
+    """The time between settings of the clocks. A guard time is twice this times the drift. Each slot is longer by that,
+    and a radio wakes that much early and sleeps that much late. The default is our choice, and gives 0.8 ms.
+    """
     duty_cycle: Annotated[Share, Field(ge=1e-6)] | None = None
-    """The greatest share of the time that a node may transmit. After each frame it keeps silent in proportion."""
+    """The greatest share of the time that a node may transmit. After each frame it keeps silent in proportion. It
+    cannot acknowledge in that time either.
+    """
 
     send_level: Decibels | None = None
-    """The level of a signal as it is sent: in dBm or, for sound, in dB re 1 µPa. The other levels use the same."""
+    """The level of a signal as it is sent: in dBm or, for sound, in dB re 1 µPa. The other levels use the same.
+    Changing it does not change `draw.send`.
+    """
     loss_at_1m: Decibels | None = None
     """The path loss at 1 m, which also holds for nodes that are closer."""
     path_exponent: Annotated[Positive, Field(ge=0.5, le=10)] | None = None

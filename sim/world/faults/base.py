@@ -26,7 +26,7 @@ class Fault(Kind, Spanned):
 
     @property
     def span(self) -> tuple[int, int]:
-        """`at` and `until` in ticks."""
+        """`at` and `until` in nanoseconds."""
         return ticks(self.at), NEVER if self.until is None else ticks(self.until)
 
     def label(self) -> str:
@@ -34,7 +34,12 @@ class Fault(Kind, Spanned):
         return self.kind_name.replace("_", " ")
 
     def schedule(self, timetable: "Timetable") -> None:
-        """Write what this fault does into the timetable."""
+        """Write what this fault does into the timetable. One that writes nothing is warned of.
+
+        `timetable.select(names)` gives nodes' numbers, and `timetable.stop(node, start, end,
+        lose_state=False)` takes one down. `timetable.cut(links, start,
+        end)` cuts the links that `timetable.links_of(nodes)` gives.
+        """
         raise NotImplementedError
 
     def _foreseen_changes(self, layout: "Layout") -> float:

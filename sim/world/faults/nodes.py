@@ -18,9 +18,14 @@ class Stoppage(NodeFault):
     """The base of faults that stop a node and may start it again."""
 
     state: Literal["kept", "lost"] = "kept"
-    """Whether the node still has its model and its duals when it starts again."""
+    """Whether the node still has its model and its duals when it starts again. With `lost`, its step schedule starts
+    afresh too.
+    """
     fetch_model: bool = False
-    """Whether a sensor that starts again asks a neighbour for a copy of its model."""
+    """Whether a sensor that starts again asks a neighbour for a copy of its model. It asks its nearest, and then
+    another each period, eight times at most. It learns meanwhile, and takes the first model that arrives, whole, in one
+    packet.
+    """
 
 
 class Crash(Stoppage):
@@ -56,7 +61,9 @@ class Join(NodeFault):
 
 
 class Churn(Stoppage):
-    """Nodes crash and restart at random, from the steady state. By default: all sensors and parties."""
+    """Nodes crash and restart at random, from the steady state. By default: all sensors and parties. Each node does so
+    independently.
+    """
 
     kind: ClassVar[str] = "churn"
     mean_up: Interval

@@ -45,12 +45,15 @@ class Instrument(NamedTuple):
 
 
 class Stuck(ReadingFault):
-    """A sensor reports the same reading over and over."""
+    """A sensor reports the same reading over and over.
+
+    It learns from the wrong readings, and is scored on the true ones. This overrules any `sensor_drift`.
+    """
 
     kind: ClassVar[str] = "stuck"
     holds: ClassVar[bool] = True
     value: Number | None = None
-    """That reading, in the target's units. By default, the last one before the fault."""
+    """That reading, in the target's units. By default, the last one before the fault, with any drift up to then."""
 
     def needs_numbers(self) -> bool:
         return self.value is not None
@@ -60,7 +63,10 @@ class Stuck(ReadingFault):
 
 
 class SensorDrift(ReadingFault):
-    """A sensor's readings gain a bias that grows steadily. It is recalibrated at `until`."""
+    """A sensor's readings gain a bias that grows steadily. It is recalibrated at `until`.
+
+    It learns from the wrong readings, and is scored on the true ones. Drifts add up.
+    """
 
     kind: ClassVar[str] = "sensor_drift"
     by: Number

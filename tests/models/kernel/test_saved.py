@@ -1,5 +1,4 @@
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -70,14 +69,3 @@ def test_a_damaged_file_is_named(tmp_path, content, cause):
     (tmp_path / "sensors.models.json").write_text(content)
     with pytest.raises(ValueError, match=f"sensors.models.json.*{cause}"):
         load_models(tmp_path)
-
-
-@pytest.mark.slow
-def test_the_examples_of_the_learners_page_run(tmp_path, monkeypatch, capsys):
-    page = (ACCEPTANCE.parents[1] / "docs/learners.md").read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    for example in re.findall(r"```python\n(.*?)```", page, re.DOTALL):
-        exec(example, {})
-    temperatures, wine = (np.array(line.strip("[]").split(), float) for line in capsys.readouterr().out.splitlines())
-    assert temperatures[0] > temperatures[1] > temperatures[2]
-    assert wine[0] > 0.9

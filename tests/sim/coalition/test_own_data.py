@@ -11,8 +11,8 @@ from sklearn.naive_bayes import GaussianNB
 import sim
 from sim.running.provenance import fingerprint
 from tests.coalitions import ZONES, coalition, party, requests_of
+from tests.manual import ROOT, blocks
 from tests.running import plan, record, shoal
-from tests.test_docs import ROOT, blocks
 
 TABLE = pd.read_csv(ZONES)
 OWN, SHARED = TABLE.iloc[::5][["temperature", "salinity", "zone"]], TABLE.drop(TABLE.index[::5])

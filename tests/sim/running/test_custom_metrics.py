@@ -9,8 +9,8 @@ import pytest
 import sim
 from analysis.page import Chart
 from analysis.report import page_of
+from tests.manual import ROOT, blocks
 from tests.running import plan, record, shoal, small
-from tests.test_docs import ROOT, blocks
 
 CRASH = [{"kind": "crash", "nodes": [2], "at": 10, "until": 25}]
 

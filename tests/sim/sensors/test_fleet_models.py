@@ -1,16 +1,13 @@
 """Learners that step many sensors at once."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
 import sim
+from tests.manual import titled
 from tests.running import plan, record, small
 
-PAGE = (Path(__file__).parents[3] / "docs/extending.md").read_text(encoding="utf-8")
-EXAMPLE = re.search(r"### Many sensors at once.*?```python\n(.*?)```", PAGE, re.DOTALL)[1]
+EXAMPLE = titled("extending.md", "lines.py")
 PAIR = {"data": {"synthetic": {"nodes": 2}}, "duration": 6}
 
 

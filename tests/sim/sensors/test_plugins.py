@@ -1,29 +1,20 @@
-import re
-import shlex
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import sim
-from tests.running import record, shoal, small, summary_of
+from tests.manual import titled
+from tests.running import record, shoal, small
 
-PAGE = (Path(__file__).parents[3] / "docs/extending.md").read_text(encoding="utf-8").partition("## Other kinds")[0]
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
-
-
-NUDGE = blocks("python")[0]
+NUDGE = titled("extending.md", "nudge.py")
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The tutorial's two files, in the working folder."""
     (tmp_path / "nudge.py").write_text(NUDGE)
-    (tmp_path / "nudge.yaml").write_text(blocks("yaml")[0])
+    (tmp_path / "nudge.yaml").write_text(titled("extending.md", "nudge.yaml"))
     monkeypatch.chdir(tmp_path)
     return tmp_path
 
@@ -38,25 +29,13 @@ def install(tmp_path, monkeypatch):
             (site / name).mkdir(parents=True)
         (site / "my_package/nudge.py").write_text(source)
         (site / "my_package-1.0.dist-info/METADATA").write_text("Name: my-package\nVersion: 1.0\n")
-        points = blocks("toml")[0].replace("project.entry-points.", "").replace('"', "")
+        points = titled("extending.md", "pyproject.toml").replace("project.entry-points.", "").replace('"', "")
         (site / "my_package-1.0.dist-info/entry_points.txt").write_text(points)
         monkeypatch.syspath_prepend(site)
 
     yield install
     for name in ("my_package", "my_package.nudge"):
         sys.modules.pop(name, None)
-
-
-@pytest.mark.slow
-def test_the_tutorial_runs_as_written(folder, capsys):
-    assert len(NUDGE.splitlines()) < 50
-    for command in blocks("sh")[0].splitlines():
-        assert shoal(*shlex.split(command)[3:], "--no-report").status == 0
-    mine, ours = summary_of("nudge"), summary_of("two-sided")
-    assert mine["sensors"]["test_mse"] < 0.1
-    assert (mine["network"]["sent"], mine["network"]["lost"]) == (ours["network"]["sent"], ours["network"]["lost"])
-    exec(blocks("python")[1])
-    assert "knows only what it sensed or was sent" in capsys.readouterr().out
 
 
 def test_a_file_is_found_beside_its_scenario_from_any_folder(folder, monkeypatch):
