@@ -44,7 +44,7 @@ class Metric:
 
 
 class Run:
-    """The results of one run, from the files of its folder by relative path. Tables are read when asked for.
+    """The results of one run, from the `files` of its folder by relative path. Tables are read when asked for.
 
     `summary`, `about` and `provenance` are the JSON files as stored. `values` is the summary by dotted name, with
     NaN for null, and `metrics` says what each name means. `folder` is None for a run that was never written.

@@ -7,7 +7,7 @@ A run's folder:
     folder that has it is whole.
   scenario.yaml: >-
     Every key of the scenario, with the values that Shoal chose from the data; null stands for the rule in the scenario
-    reference. It runs again as it is. Its paths are absolute, but for those in `inputs/`.
+    reference. It runs again as it is. Its paths are absolute, but for those in `inputs/`; a report shows only files' names.
   inputs/FILE: A copy of each DataFrame and graph that the scenario held.
   policies/NNN.las: >-
     The task from which that version of the policy came, which `learn` and FastLAS read. It uses made-up names such as
@@ -222,9 +222,9 @@ A search's folder:
       tried: After a search, the runs of each strategy.
       attacks refused unproven: The attacks within the threats' counts, and those of them that gave no verdict.
       targets: For each threat, `all` its targets and those `struck`.
-      verdicts minimal found_after replays cut_off: >-
-        With a break: its verdicts, whether it is minimal, the run that found it, its replays on other seeds, and the
-        number of nodes that it cuts off.
+      verdicts minimal found_after replays: >-
+        With a break: its verdicts, whether it is minimal, the run that found it, and its replays on other seeds.
+      cut_off cut_off_nodes: How many nodes it cuts off, and which.
       struck: For each added fault, its `label`, its `nodes`, and whether it is an `instant`.
       nearest: With no break, the attack that came nearest, if any did harm.
       hollow: With no break, the number of `attacks` in which a pass hid a failure, and the first such `verdict`.
