@@ -1,4 +1,4 @@
-"""The figures of docs/coalitions.md. From the project's root:
+"""The figures on coalitions in docs/validation.md. From the project's root:
 
     python -m benchmarks.coalitions [acceptance] [wide] [fleets] [triggers]
 

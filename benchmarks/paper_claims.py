@@ -99,7 +99,7 @@ def orders() -> Table:
 def growth() -> Table:
     """Theorem 1, with the constants that give the shipped scenario's η and ν at T = 2,500."""
     figure, axes = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
-    table = [["Learner", "T", "η", "ν", "Σ gap", "Σ gap ÷ √T", "Final gap", "Violation, whole run"]]
+    table = [["Learner", "T", "Σ gap", "Σ gap ÷ √T", "Final gap", "Violation, whole run"]]
     for kind, style in (("conservative", "o-"), ("two_sided", "x--")):
         totals, violations = [], []
         for rounds in HORIZONS:
@@ -117,7 +117,7 @@ def growth() -> Table:
             violations.append(record.summary["sensors.violation_max"])
             sums = f"{totals[-1]:,.0f}", f"{totals[-1] / rounds**0.5:,.0f}"
             ends = final(record, "optimality_gap", "+.3f"), final(record, "violation_max", "+.3f")
-            table.append([f"`{kind}`", f"{rounds:,}", f"{step:.4f}", f"{margin:.3f}", *sums, *ends])
+            table.append([f"`{kind}`", f"{rounds:,}", *sums, *ends])
         slope = np.polyfit(np.log(HORIZONS), np.log(totals), 1)[0]
         axes[0].loglog(HORIZONS, totals, style, label=f"{kind}: slope {slope:.3f}")
         axes[1].semilogx(HORIZONS, violations, style, label=kind)

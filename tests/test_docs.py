@@ -17,7 +17,7 @@ from tests.manual import GENERATED, PAGES, ROOT, WRITTEN, blocks, check_benchmar
 from tests.running import summary_of
 
 RUN_ELSEWHERE = {"notebooks.md": "tests/test_notebook.py runs its cells in a real kernel"}
-RUN_ELSEWHERE |= {"coalitions.md": "test_own_data.py runs one example", "rule-learning.md": "test_learn.py runs one"}
+MOST_WORDS = 22_000
 
 
 def text_of(page):
@@ -27,6 +27,11 @@ def text_of(page):
 def anchors(page):
     headings = re.findall(r"^#+ (.+)", text_of(page), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_the_guides_are_short():
+    """As `wc -w` counts them. Before you cut, move each fact to where the generated reference takes it from."""
+    assert sum(len(text_of(page).split()) for page in WRITTEN if page.name != "README.md") <= MOST_WORDS
 
 
 @pytest.mark.parametrize("name", GENERATED)
@@ -60,8 +65,8 @@ def test_the_commands_and_paths_in_sentences_exist(page):
     for span in re.findall(r"`([^`\n]+)`", re.sub(r"(?s)```.*?```", "", text_of(page))):
         if span.startswith("make "):
             check_make(span.split())
-        elif span.startswith("python benchmarks/"):
-            check_benchmark(shlex.split(span))
+        elif span.startswith("python ") and span != "python -m sim":
+            check_benchmark(shlex.split(re.sub(r"-m benchmarks\.(\w+)", r"benchmarks/\1.py", span)))
         elif span.startswith("shoal "):
             assert f"## `{span.removeprefix('shoal ')}`" in commands, "Put a whole command in a block, to have it run."
         elif re.match(r"(benchmarks|tests|scenarios|requirements|models|\.ci|\.\.)/", span):
@@ -96,10 +101,18 @@ def the_learner_is_compared_fairly():
     assert (mine["network"]["sent"], mine["network"]["lost"]) == (ours["network"]["sent"], ours["network"]["lost"])
 
 
+def the_parties_own_models_work():
+    parties = summary_of("own")["coalition"]["parties"]
+    assert parties["survey"]["accuracy"] > parties["south"]["accuracy"] > 0.5
+    assert Run.load("own").about["warnings"] == []
+    assert pd.read_csv("decided.csv").eval("decision == zone").mean() > 0.8
+
+
 # What a page says of its examples' results, besides the output that it shows.
 CLAIMS = {
     "tutorial.md": the_tutorial_is_right,
     "algorithms.md": the_algorithms_learn,
+    "coalitions.md": the_parties_own_models_work,
     "extending.md": the_learner_is_compared_fairly,
 }
 

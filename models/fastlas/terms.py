@@ -51,7 +51,9 @@ class Literal(NamedTuple):
 
 @dataclass(frozen=True)
 class Rule:
-    """A learned rule. `types` are the type atoms of its `var` variables, which cost nothing."""
+    """A learned rule. `types` are the type atoms of its `var` variables, which cost nothing. `str` gives FastLAS's
+    syntax.
+    """
 
     head: Term
     body: tuple[Literal, ...] = ()

@@ -16,7 +16,10 @@ MOST_RULES = 1000
 
 
 class Disagreement(Settings):
-    """Retrain when policy and vote differ on more than `above` of the last `window` voted points."""
+    """Retrain when policy and vote differ on more than `above` of the last `window` voted points.
+
+    It needs a full window. With no policy yet it always fires, and the report calls that cause `start`.
+    """
 
     window: Count = 50
     """How many points. Only those that made examples, since the last retrain ended, count."""
@@ -72,7 +75,10 @@ class PolicySettings(Settings):
     features: Names = []
     """The columns that rules may read. By default, all that the parties read."""
     start_from: PolicyFile | None = None
-    """A result folder, or a policy's JSON file. The agent and the deciders hold that policy from the start."""
+    """A result folder, or a policy's JSON file. The agent and the deciders hold that policy from the start. It must
+    decide the same column, give only the coalition's labels, and read only `features`, in the same units. This
+    scenario's `abstain` applies. It is version 1, and no retrain. Its rows are unknown, so none counts as unseen.
+    """
     aggregation: Annotated[Aggregation, AnyKind()] = Margin.model_construct()
     """How confidences become weighted examples."""
     quorum: Count = 1
@@ -92,11 +98,16 @@ class PolicySettings(Settings):
     scale: Annotated[Positive, Field(le=10_000)] = 10.0
     """What weights are multiplied by before they are rounded. A larger one buys more rules."""
     cuts: Annotated[Count, Field(le=64)] = 8
-    """The most cut points for each numeric feature."""
+    """The most cut points for each numeric feature. They give conditions `>` and `≤`, and are chosen anew at each
+    retrain, where the voted label changes most.
+    """
     negation: bool = True
     """Whether a condition may say that a category is not some value. Without this, optimal rules are found sooner."""
     background: str = ""
-    """Rules that define concepts for the policy to use, such as `warm :- above(temperature, 20).`"""
+    """Rules that define concepts for the policy to use, such as `warm :- above(temperature, 20).` A condition is
+    `is(feature, value)`, `above(feature, number)`, `below(feature, number)` (that is, ≤) or another concept, each maybe
+    after `not`. Quote a name that is not one lower-case word. Variables and recursion are refused.
+    """
     scoring: Scoring = Scoring.model_construct()
     """What rules cost."""
     abstain: bool = False

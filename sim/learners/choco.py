@@ -18,7 +18,10 @@ from sim.settings.units import Share
 
 
 class Choco(NeighbourAlgorithm):
-    """Neighbours keep a copy of each sensor's parameters, which it corrects by compressed differences."""
+    """Neighbours keep a copy of each sensor's parameters, which it corrects by compressed differences.
+
+    After Koloskova et al. 2019, with top-k.
+    """
 
     kind: ClassVar[str] = "choco"
     _copies: ClassVar[tuple[int, int]] = (6, 3)

@@ -30,7 +30,10 @@ class Averaging(Algorithm):
 
 
 class Dsgd(Averaging, NeighbourAlgorithm):
-    """Decentralised SGD: each sensor steps, sends its parameters to its neighbours, and averages with theirs."""
+    """Decentralised SGD: each sensor steps, sends its parameters to its neighbours, and averages with theirs.
+
+    After Koloskova et al. 2020, with Metropolis weights.
+    """
 
     kind: ClassVar[str] = "dsgd"
 

@@ -34,6 +34,8 @@ class FedAvg(Averaging, FeatureLearner):
     the average for `remember` epochs, so that distant sensors count as much as near ones. A sensor that has missed
     averages uploads one epoch's worth of its progress, so that it does not count for more. One that has lost its state
     is left out until it has received an average. While the server is down, all learn alone.
+
+    With a `model`, it follows McMahan et al. 2017, with all clients, weighted by their rows.
     """
 
     kind: ClassVar[str] = "fedavg"

@@ -13,7 +13,10 @@ from sim.sensors.fleet_model import FleetModel
 
 
 class GradientTracking(NeighbourAlgorithm):
-    """Each sensor steps along its estimate of the whole fleet's gradient, which it averages too."""
+    """Each sensor steps along its estimate of the whole fleet's gradient, which it averages too.
+
+    This is DIGing, after Nedić et al. 2017. Local steps mix with nobody.
+    """
 
     kind: ClassVar[str] = "gradient_tracking"
     _copies: ClassVar[tuple[int, int]] = (10, 0)

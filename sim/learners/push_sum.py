@@ -15,7 +15,10 @@ from sim.settings.errors import InputError
 
 
 class PushSum(NeighbourAlgorithm):
-    """Each sensor splits its parameters and a weight among those that it reaches. Their ratio is its model."""
+    """Each sensor splits its parameters and a weight among those that it reaches. Their ratio is its model.
+
+    After Assran et al. 2019. It is for one-way links that each have a way back.
+    """
 
     kind: ClassVar[str] = "push_sum"
 

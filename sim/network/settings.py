@@ -24,7 +24,9 @@ class Trace(Settings):
     file: File
     """A k7 file, or a table of link states over time."""
     channel: Whole | None = None
-    """The radio channel of a k7 file to replay. By default, all of them."""
+    """The radio channel of a k7 file to replay. By default, packets hop evenly over all, as in TSCH: a link delivers
+    the mean of its latest rate on each, and nothing on a channel where it was never heard.
+    """
 
     @cached_property
     def rows(self) -> "pd.DataFrame":

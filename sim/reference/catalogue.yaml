@@ -10,7 +10,8 @@ A run's folder:
     reference. It runs again as it is. Its paths are absolute, but for those in `inputs/`; a report shows only files' names.
   inputs/FILE: A copy of each DataFrame and graph that the scenario held.
   policies/NNN.las: >-
-    The task from which that version of the policy came, which `learn` and FastLAS read. It uses made-up names such as
+    The task that this version's votes make, which `learn` and FastLAS read. It knows no `max_rules`. It uses
+    made-up names such as
     `f0_above(2)`, explained in its opening comments, so that no label or column name can break it.
   about.json:
     holds: What a report needs besides the numbers.

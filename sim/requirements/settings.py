@@ -31,7 +31,10 @@ class Requirement(Settings):
     until: Duration | None = None
     """With `from`, the last time that is judged."""
     recover_within: Duration | None = None
-    """How soon after each fault the metric must be back within its bounds or, with none, at its earlier level."""
+    """How soon after each fault the metric must be back within its bounds or, with none, at its earlier level. With
+    bounds, every measurement from the first fault on (or from `from`) must be within them, except during a fault and
+    for this long after it. For a fault that never ends, the time counts from its start.
+    """
     share: Share | None = None
     """The share of a study's runs that must be proved to pass, at 95% confidence. By default, every run must pass."""
 

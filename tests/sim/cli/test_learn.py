@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -19,13 +18,6 @@ def test_it_prints_a_rule_a_line_and_then_the_score():
     status, (*rules, last), errors = learn(path)
     assert (status, last, errors) == (0, "% score: 36", "")
     assert Reference(path.read_text()).score(rules) == 36
-
-
-def test_the_manuals_first_task_prints_what_it_shows(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs" / "rule-learning.md").read_text()
-    task, shown = (manual.partition(start)[2].partition("```")[0] for start in ("```prolog", "learn task.las\n"))
-    (tmp_path / "task.las").write_text(task)
-    assert learn(tmp_path / "task.las") == (0, shown.splitlines(), "")
 
 
 def test_an_unsatisfiable_task_has_status_1():

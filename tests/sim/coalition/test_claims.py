@@ -1,4 +1,4 @@
-"""The figures in docs/coalitions.md that must go on holding."""
+"""The figures in docs/validation.md, on coalitions, that must go on holding."""
 
 import numpy as np
 import pytest

@@ -1,7 +1,6 @@
 """Parties with tables of their own."""
 
 import json
-import shutil
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ from sklearn.naive_bayes import GaussianNB
 import sim
 from sim.running.provenance import fingerprint
 from tests.coalitions import ZONES, coalition, party, requests_of
-from tests.manual import ROOT, blocks
 from tests.running import plan, record, shoal
 
 TABLE = pd.read_csv(ZONES)
@@ -186,11 +184,3 @@ def test_the_stored_scenario_repeats_the_run_and_a_changed_file_is_noticed(ownin
     assert before == fingerprint(plan(scenario).scenario)
     owning(OWN.replace({"deep": "abyss"}).assign(cast=8))
     assert before != fingerprint(plan(scenario).scenario)
-
-
-def test_the_manuals_example(tmp_path):
-    (text,) = [text for _, file, text in blocks(ROOT / "docs/coalitions.md") if file == "own.yaml"]
-    (shutil.copytree(ROOT / "scenarios/data", tmp_path / "data") / "own.yaml").write_text(text)
-    assert plan(tmp_path / "data/own.yaml").warnings == []
-    summary = record(tmp_path / "data/own.yaml", {"duration": 60}).summary
-    assert summary["coalition.parties.survey.accuracy"] > summary["coalition.parties.south.accuracy"] > 0.5

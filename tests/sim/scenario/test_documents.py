@@ -6,7 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from sim.network.links import Link
-from sim.running.reference import reference
+from sim.reference.scenario import page as reference
 from sim.settings.document import shipped_scenarios
 from tests.running import ACCEPTANCE, plan, record, shoal, small
 

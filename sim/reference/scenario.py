@@ -1,4 +1,4 @@
-"""The scenario reference, as Markdown made from the JSON Schema. `make docs` writes it."""
+"""The scenario reference, as Markdown made from the JSON Schema."""
 
 import json
 import re
@@ -89,10 +89,6 @@ def _default(value: object) -> str:
     return f"`{value:g}`" if isinstance(value, float) else f"`{json.dumps(value).strip(chr(34))}`"
 
 
-def reference() -> str:
+def page() -> str:
     """The whole page."""
     return _Page(json_schema()).text()
-
-
-if __name__ == "__main__":
-    print(reference(), end="")
