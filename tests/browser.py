@@ -40,7 +40,9 @@ class Report:
 
     def figure(self, title):
         """The chart or table with this title, below the opening."""
-        return self.page.locator("details figure").filter(has=self.page.get_by_role("heading", name=title, exact=True))
+        return self.page.locator("details figure").filter(
+            has=self.page.locator("h3").and_(self.page.get_by_text(title, exact=True))
+        )
 
     def export(self, title, button):
         """The text that a figure's button SVG, CSV or LaTeX saves."""

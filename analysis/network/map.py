@@ -25,7 +25,7 @@ _LEAST_FRAMES = 5
 LABELLED_NODES = 20
 _NAMED_RINGS = 100
 _RINGS = ("circle", "diamond", "square", "triangle-up", "hexagon", "star")
-_NAMED = 12
+_NAMED = 30
 
 
 def node_columns(run: Run) -> dict[str, Metric]:
