@@ -13,8 +13,10 @@ def print_accounts(accounts: Iterable[Mapping[str, Any]]) -> None:
 
 
 def _lines(account: Mapping[str, Any]) -> list[str]:
-    read, used = account["rows_read"], account["rows_used"]
-    text = [f"{account['file']} ({account['purpose']}; {account['format']}): {read:,} rows read, {used:,} used."]
+    from analysis import words
+
+    read, used = words.count(account["rows_read"], "row"), account["rows_used"]
+    text = [f"{account['file']} ({account['purpose']}; {account['format']}): {read} read, {used:,} used."]
     if lines := account["lines"]:
         kinds = [kind for kind in ("data", "header", "note", "empty", "left_out") if lines[kind]]
         counts = ", ".join(f"{lines[kind]:,} {kind.replace('_', ' ')}" for kind in kinds)

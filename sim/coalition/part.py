@@ -117,12 +117,14 @@ class CoalitionPart:
         return self.settings.policy.aggregation._afresh()._trust([party.name for party in self.settings.parties])
 
     def describe(self) -> str:
+        from analysis import words
+
         fleets, parties = sum(party.fleet is not None for party in self.parties), len(self.parties)
         return (
             f"{parties} {'party' if parties == 1 else 'parties'}{f' ({fleets} of sensors)' if fleets else ''} and a "
             f"policy agent decide {self.language.decides} ({len(self.language.labels)} labels) from "
-            f"{', '.join(self.settings.policy.features)}, for {len(self.request_rows):,} requests drawn from "
-            f"{len(self.pool):,} rows."
+            f"{', '.join(self.settings.policy.features)}, for {words.count(len(self.request_rows), 'request')} "
+            f"drawn from {words.count(len(self.pool), 'row')}."
         )
 
     def add_load(self, load: Load) -> None:

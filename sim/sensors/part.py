@@ -53,6 +53,8 @@ class SensorsPart:
         return len(self.fleet.nodes) * len(pool.test.weights) if pool else 0
 
     def describe(self) -> str:
+        from analysis import words
+
         fleet, stations = self.fleet, self.fleet.stations
         learned = "a label" if stations.classifies else ", ".join(stations.output_names)
         names = stations.input_names
@@ -60,8 +62,8 @@ class SensorsPart:
             ", ".join(names) if len(names) <= _INPUTS_NAMED else f"{len(names):,} inputs, {names[0]} to {names[-1]}"
         )
         return (
-            f"{len(fleet.nodes):,} sensors learn {learned} from {inputs} "
-            f"({len(stations.train.weights):,} rows) with the {fleet.settings.learner.kind_name} learner."
+            f"{words.count(len(fleet.nodes), 'sensor learns', 'sensors learn')} {learned} from {inputs} "
+            f"({words.count(len(stations.train.weights), 'row')}) with the {fleet.settings.learner.kind_name} learner."
         )
 
     def add_load(self, load: Load) -> None:

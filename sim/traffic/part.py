@@ -91,11 +91,12 @@ class TrafficPart:
         return cls(settings, beat, sources, first, np.array(destinations, dtype=np.int64))
 
     def describe(self) -> str:
+        from analysis import words
+
         """A sentence for `check`."""
         rate = (TICKS_PER_SECOND / self.sources["every"]).sum()
-        return (
-            f"Plain traffic: {len(np.unique(self.sources['node'])):,} nodes send {rate:,.4g} messages a second in all."
-        )
+        nodes = words.count(len(np.unique(self.sources["node"])), "node sends", "nodes send")
+        return f"Plain traffic: {nodes} {rate:,.4g} {'message' if rate == 1 else 'messages'} a second in all."
 
     def add_load(self, load: Load) -> None:
         """Add every source's bytes."""
