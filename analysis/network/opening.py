@@ -40,9 +40,9 @@ def _plain_traffic(run: Run) -> Account:
     )
     if not offered:
         return Account("no message was sent", failed=True)
-    own = Account(f"{words.share(delivery)} of {words.count(offered, 'message')} arrived", failed=not delivery > 0)
-    own.failures += [f"{words.count(missed, 'message')} could not be sent"] * bool(missed)
     served = run.values["traffic.served"]
+    own = Account(f"of {words.count(offered + missed, 'message')}, {words.share(served)} arrived", not delivery > 0)
+    own.failures += [f"{words.count(missed, 'message')} could not even be sent"] * bool(missed)
     own.headlines.append(Headline("Messages served", words.share(served), f"of {offered + missed:,.0f} that fell due"))
     if delay > AT_ONCE:
         own.headlines.append(Headline("Mean delay", words.quantity(delay, "s"), "of those that arrived"))

@@ -117,7 +117,7 @@ def add_band(plot: go.Figure, x: ArrayLike, low: ArrayLike, high: ArrayLike, ind
 
 def add_level(plot: go.Figure, y: float, name: str) -> None:
     """Draw a level line across the figure, such as a baseline, and name it in the legend."""
-    line = {"color": GREY, "width": 1, "dash": "1px,3px"}
+    line = {"color": GREY, "width": 1.6, "dash": "1px,3px"}
     plot.add_shape(type="line", xref="paper", x0=0, x1=1, y0=y, y1=y, line=line, name=plain(name), showlegend=True)
     plot.layout.showlegend = True
 

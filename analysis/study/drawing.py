@@ -128,7 +128,7 @@ def hollow(plot: go.Figure, broken: Sequence[Sequence[bool]]) -> None:
 
 def add_rule(plot: go.Figure, y: float, name: str, axis: str = "y") -> None:
     """A level line, such as the target or the `LIMIT` of the constraints, named once in the legend."""
-    line = {"color": GREY, "width": 1, "dash": "1px,3px" if name == LIMIT else "solid"}
+    line = {"color": GREY, "width": 1.6 if name == LIMIT else 1, "dash": "1px,3px" if name == LIMIT else "22px,4px"}
     legend = {"name": plain(name), "showlegend": all(shape.name != plain(name) for shape in plot.layout.shapes)}
     plot.add_shape(type="line", xref="paper", x0=0, x1=1, yref=axis, y0=y, y1=y, line=line, **legend)
     plot.layout.showlegend = True

@@ -222,11 +222,13 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     poor = {measures.design.entries[number].point for number in no_better_than_guessing(outline)}
     # With requirements, the user has said which settings may fail, so only the others need a word.
     points = [point for point in measures.members if passes.get(point, True)]
+    deaths = measures.finals.get("battery.first_death", np.full(len(measures.design.entries), np.nan))
     counts = {
         "a pass hides a failure": len(hollow_passes(outline, passes)),
         "runs came to no result": sum(bool(measures.lost(point)) for point in measures.members),
         "sensors diverged": len(measures.diverged),
         "the constraints are broken": sum(outline.holds(point) is False for point in points),
+        "batteries ran out": sum(not np.isnan(deaths[measures.members[point]]).all() for point in points),
         "guessing does as well": len(poor.intersection(points)),
     }
     return [text + some(count) for text, count in counts.items() if count]

@@ -37,10 +37,16 @@ class Outline:
         custom = [name for name in known if name.startswith("metrics.")]
         chosen = [name for name in dict.fromkeys(measures.design.metrics) if name in known]
         done = sum(entry.status == "done" for entry in measures.design.entries)
-        honest = [
-            name for name in measures.with_role("error") if ".honest." in name and len(known.get(name, ())) == done
+        whole = [name for name in measures.with_role("error") if len(known.get(name, ())) == done]
+        # An earlier version's folder may lack the first error, and a comparison needs one that all have.
+        shared = [name for name in whole if measures.design.folders]
+        ranked = [
+            *(name for name in whole if ".honest." in name),
+            *shared,
+            *measures.with_role("error"),
+            *(name for name in known if self.metrics[name].better),
+            *known,
         ]
-        ranked = [*honest, *measures.with_role("error"), *(name for name in known if self.metrics[name].better), *known]
         self.leads = chosen or list(
             dict.fromkeys([*[name for name in ranked if name in known][:1], *violations[:2], *custom[:2]])
         )

@@ -56,7 +56,7 @@ def differences(scenarios: Sequence[Mapping[str, Any]]) -> list[Difference]:
 
 
 def _differences(key: str, values: Sequence[Any], implied: bool) -> Iterator[Difference]:
-    present = [value for value in values if value is not _ABSENT and value not in (None, [], {})]
+    present = [value for value in values if not _empty(value)]
     if not present or (len(present) == len(values) and all(value == values[0] for value in values)):
         return
     if all(isinstance(value, list) for value in values) and any(isinstance(v, dict) for own in present for v in own):
@@ -77,6 +77,10 @@ def _differences(key: str, values: Sequence[Any], implied: bool) -> Iterator[Dif
                 for text, own in zip(texts, values, strict=True)
             ]
         yield Difference(key, texts, implied or moved)
+
+
+def _empty(value: Any) -> bool:
+    return all(map(_empty, value.values())) if isinstance(value, Mapping) else value in (_ABSENT, None, [])
 
 
 def _text(value: Any) -> str:

@@ -1,5 +1,6 @@
 """The opening keeps to its limits, and to keep to them it never drops a failure."""
 
+import re
 import shutil
 from functools import cache
 
@@ -171,11 +172,10 @@ def test_a_folder_of_the_first_release_compares_with_a_new_one(name, tmp_path, m
     shutil.copytree(STORED / "format-1" / name, "old")
     scenario = STORED / "format-1" / f"{name}.yaml"
     assert shoal("run", scenario, "--set", "seed=77", "--out", "new", "--workers", 0, "--no-report").status == 0
-    result = shoal("report", "old", "new")
-    assert result.status == 0 and result.out.startswith("The ")
-    rows = page_of([tmp_path / "old", tmp_path / "new"]).opening.rows
-    assert rows[0].cells[::2] == ["seed", "77"] and rows[1].cells[0].startswith("Also")
-    assert words.UNKNOWN not in rows[2].cells
+    for folders, seeds in ((["old", "new"], r"[01] +77"), (["new", "old"], r"77 +[01]")):
+        result = shoal("report", *folders)
+        assert result.status == 0 and re.match(rf"The .* goes from [\d.]+ in {folders[0]} to [\d.]+ in", result.out)
+        assert re.search(rf"\n  seed +{seeds}\n", result.out) and "translate" not in result.out
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from analysis.report import page_of
 from sim.settings.document import to_yaml
 from tests.analysis.runs import SCENARIOS, files_of, write
 from tests.analysis.study.made_up import axis, harvest, write_study
-from tests.browser import NARROW, open_report
+from tests.browser import NARROW, OVERLAPS, open_report
 from tests.coalitions import coalition, party
 from tests.running import shoal, small
 from tests.test_stored import STORED
@@ -77,7 +77,8 @@ def test_a_study_fits_a_phone_and_works_by_keyboard(study):
         assert chart.locator("select").input_value() == "late"
         plot = page.locator("header .plot")
         plot.locator(".legendtoggle").first.press("Enter")
-        page.wait_for_function("document.querySelector('header .plot').data[0].visible === 'legendonly'")
+        plot.locator(".legend .traces[style*='opacity: 0.5']").wait_for()
+        assert plot.evaluate("plot => plot.data[0].visible") == "legendonly"
         widths = []
         for key in "+0":
             plot.press(key)
@@ -113,12 +114,10 @@ def test_after_going_back_the_menu_and_the_figure_agree(study):
 def test_saved_tables_keep_variants_and_units_and_compile(study, fleets, tmp_path):
     saved = {}
     for path in (study, fleets / "report.html"):
-        with open_report(path, unfolded=False) as report:
-            report.page.evaluate("Plotly.react = () => new Promise(() => {})")  # only the tables are needed
-            report.page.get_by_role("button", name="Unfold all").click()
+        with open_report(path) as report:
+            assert report.overlaps() == []
             for title in report.page.locator(".table h3").all_text_contents():
                 saved[title] = report.export(title, "CSV"), report.export(title, "LaTeX")
-            report.page.goto(path.as_uri())
     heads = {title: next(csv.reader(io.StringIO(text))) for title, (text, _) in saved.items()}
     assert all(len(set(head)) == len(head) for head in heads.values())
     assert {"Variant", "rain (%)", "± Harvest quality (%)", "± Overuse (kg)"} <= set(heads["Means"])
@@ -154,7 +153,9 @@ def test_a_saved_figure_is_legible_at_a_columns_width_and_in_grey(study):
         assert len(dashes) > len(VARIANTS) and all(a != b for a, b in combinations(dashes, 2))
         paper = report.page.context.browser.new_page()
         paper.set_content(text)
-        assert type(report).overlaps(type("Saved", (), {"page": paper})) == []
+        assert paper.evaluate(OVERLAPS) == []
+        paper.add_style_tag(content="text { font-size: 30px !important }")
+        assert {"overlaps", "cut"} <= set(" ".join(paper.evaluate(OVERLAPS)).split())  # so the check can fail
 
 
 def test_a_coalitions_page_names_fleets_rightly_words_numbers_well_and_compares_any_policies(fleets):
@@ -226,7 +227,8 @@ def test_no_page_or_export_holds_a_path_of_the_authors_machine(tmp_path):
         file.parent.mkdir(parents=True)
         pd.DataFrame({"x": range(60), "y": range(60)}).to_csv(file, index=False)
     (home / "mine.py").write_text(
-        "import sim\n\nclass Mine(sim.Learner):\n    def create(self, sensor):\n        raise OSError(f'Cannot read {__file__}')\n"
+        "import sim\n\nclass Mine(sim.Learner):\n    def create(self, sensor):\n"
+        "        raise OSError(f'Cannot read {__file__}')\n"
     )
     base = small(duration=5, data={"source": str(files[0]), "stations": 2, "inputs": ["x"], "target": "y"})
     variants = {
@@ -237,8 +239,8 @@ def test_no_page_or_export_holds_a_path_of_the_authors_machine(tmp_path):
     sweep = {"replications": 1, "variants": variants, "vary": {"data.source": list(map(str, files))}}
     sim.run_study(base | {"sweep": sweep}, out=home / "study")
     sim.run(base, out=home / "x" / "run")
-    sim.run(base, {"data.source": str(files[1])}, out=tmp_path / "run", report=False)
-    compared = write_page(page_of([home / "x" / "run", tmp_path / "run"]), tmp_path / "comparison.html")
+    sim.run(base, {"data.source": str(files[1])}, out=tmp_path / "y" / "run", report=False)
+    compared = write_page(page_of([home / "x" / "run", tmp_path / "y" / "run"]), tmp_path / "comparison.html")
     for path in (home / "study/report.html", home / "x/run/report.html", compared):
         text = path.read_text("utf-8")
         assert "rows.csv" in text

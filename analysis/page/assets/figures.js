@@ -14,13 +14,17 @@ function wrapped(text, pixels) {
   return text?.includes("<br>") ? text : text?.replace(new RegExp(`(?=.{${most + 1}})(.{1,${most}}) `, "g"), "$1<br>");
 }
 
-// Breaks the texts that would be longer than their room.
+// Breaks the texts that would be longer than their room, and shrinks a small map's nodes.
 function fitTexts(data, layout) {
   for (const named of [...data, ...(layout.shapes ?? [])]) {
     if (named.name) named.name = wrapped(named.name, layout.width - 130);
     const title = (named.colorbar ?? named.marker?.colorbar)?.title;
     if (title) title.text = wrapped(title.text, layout.height - 110);
   }
+  data.forEach((trace, at) => {
+    trace.legendgroup ??= `own ${at}`; // a legend's groups flow like words, and its other entries stand in columns
+    if (layout.yaxis?.scaleanchor && layout.width < 480 && trace.marker?.size > 7) trace.marker.size *= 0.55;
+  });
   for (const [key, axis] of Object.entries(layout)) {
     if (!/^[xy]axis/.test(key) || !axis.title?.text) continue;
     const [from, to] = axis.domain ?? [0, 1];
@@ -78,13 +82,17 @@ async function forPaper(figure, plot, view) {
     if (zoomed) layout[key] = { ...layout[key], range: axis.range, autorange: false };
   }
   layout.shapes = plot.layout.shapes?.map((shape) => ({ ...shape, name: shape.name?.replaceAll("<br>", " ") }));
-  const data = plot.data.map((trace) => ({ ...trace, name: trace.name?.replaceAll("<br>", " ") }));
+  const data = plot.data.map((trace, at) => {
+    const { name, marker } = view.data[at];
+    return { ...trace, name, ...(marker?.size && { marker: { ...trace.marker, size: marker.size } }) };
+  });
   const panels = Object.values(layout).filter((axis) => axis?.domain).length || 1;
   const rows = data[0].type === "heatmap" ? 14 * (layout.yaxis.tickvals ?? data[0].y ?? []).length : 0;
   const height = Math.max(130 + 120 * panels, 130 + rows);
   try {
     await drawFitted(stage, { data, layout }, { width: COLUMN, height, font: { size: 11 }, margin: { l: 30, r: 14, t: 8, b: 30 } }, {});
     const drawing = new DOMParser().parseFromString(Plotly.Snapshot.toSVG(stage), "image/svg+xml").documentElement;
+    drawing.setAttribute("viewBox", `0 0 ${drawing.getAttribute("width")} ${drawing.getAttribute("height")}`);
     for (const side of ["width", "height"]) drawing.setAttribute(side, `${0.75 * drawing.getAttribute(side)}pt`);
     const title = drawing.insertBefore(document.createElementNS(drawing.namespaceURI, "title"), drawing.firstChild);
     title.textContent = [figure.querySelector("h3").textContent, figure.querySelector("select")?.value].filter(Boolean).join(": ");

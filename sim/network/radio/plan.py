@@ -76,7 +76,7 @@ class RadioPlan:
         text = f"The radio is {radio.preset} with {str(radio.access).upper()}, and reaches {self.range:,.0f} m."
         if self.slots is not None:
             slots, slot, cycle = self.slots.max() + 1, worded_time(seconds(self.slot)), worded_time(seconds(self.cycle))
-            text += f" Its schedule has {slots} slot{'s' * (slots != 1)} of {slot}, and repeats every {cycle}."
+            text += f" Its schedule has {slots} slot{'' if slots == 1 else 's'} of {slot}, and repeats every {cycle}."
         return text
 
     def facts(self) -> dict[str, Any]:
