@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from analysis.breaks import COUNTEREXAMPLE, HARMED, UNHARMED, Break
+from analysis.breaks import COUNTEREXAMPLE, HARMED, UNHARMED, Break, who_is_cut_off
 from analysis.network.map import LABELLED_NODES, add_rings, map_chart
 from analysis.page import PALETTE, Block, Chart, Code, Details, Page, Section, Table, plain, run_times, shade
 from analysis.privacy import without_folders
@@ -102,7 +102,7 @@ def _maps(found: Break, runs: dict[str, Run], attack: dict[str, Any]) -> list[Bl
         names = run.table("nodes", "name")["name"]
         nodes = np.flatnonzero(names.isin(apart)).tolist()
         add_rings(charts[-1].figure, "Cut off by the faults", nodes, len(names), 1, named=len(names) > LABELLED_NODES)
-        charts[-1] = replace(charts[-1], caption=f"{found.cut_off} {charts[-1].caption}")
+        charts[-1] = replace(charts[-1], caption=f"{who_is_cut_off(found.stored)} {charts[-1].caption}")
     return list(charts)
 
 

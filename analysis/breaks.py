@@ -71,15 +71,6 @@ class Break:
             return f"from {words.time(start, duration)} for {words.time(end - start)}"
         return f"from {words.time(start, duration)} to {words.time(end, duration)}"
 
-    @property
-    def cut_off(self) -> str:
-        """A sentence on the nodes that the counterexample cuts off, if there are any."""
-        if not (count := self.stored["cut_off"]):
-            return ""
-        names = words.listed(self.stored.get("cut_off_nodes", []), _NAMED)
-        cut = "The faults cut" if self.faults[1:] else "The fault cuts"
-        return f"{cut} {words.count(count, 'node')} off from the rest{f': {names}' * bool(names)}."
-
     def _opening(self) -> Opening:
         stored, unharmed = self.stored, self.verdicts("unharmed")
         if not stored["unharmed_passes"]:
@@ -159,7 +150,7 @@ class Break:
             f"BROKEN by {self._named(self.stored)}. The requirement {failure.requirement} fails: {failure.found}.",
             f"With no added fault it holds: {before.found}.",
         ]
-        lines[0] = f"{lines[0]} {self.cut_off}".strip()
+        lines[0] = f"{lines[0]} {who_is_cut_off(self.stored)}".strip()
         spent = f"It was found in {words.count(self.stored['found_after'], 'run')}, and the search took {self.runs:,}."
         if not self.minimal:
             lines.append(f"{spent} They ran out before it was shrunk: raise --runs to go on from here.")
@@ -215,6 +206,15 @@ class Break:
             )
         cautions = (f"{each.requirement}: {each.caution}" for each in self.verdicts("unharmed") if each.caution)
         return [*lines, *cautions]
+
+
+def who_is_cut_off(stored: dict[str, Any]) -> str:
+    """A sentence on the nodes that a counterexample cuts off, if there are any."""
+    if not (count := stored["cut_off"]):
+        return ""
+    names = words.listed(stored.get("cut_off_nodes", []), _NAMED)
+    cut = "The faults cut" if stored["faults"][1:] else "The fault cuts"
+    return f"{cut} {words.count(count, 'node')} off from the rest{f': {names}' * bool(names)}."
 
 
 def _often(replay: dict[str, int]) -> str:

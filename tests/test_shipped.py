@@ -1,11 +1,13 @@
 """Every shipped scenario and study runs, and shows what its description says. A study has one replication."""
 
 import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
 from analysis import Run, recovery_times
+from analysis.study.report import opening_in
 from sim.settings.document import read_document, shipped_scenarios
 from tests.browser import open_report
 from tests.running import record, shoal
@@ -30,8 +32,10 @@ def test_it_runs_with_no_warning_but_those_that_it_announces(name, tmp_path):
     assert len(result.out.splitlines()) <= 12
     with open_report(tmp_path / "report.html", unfolded=False) as report:
         report.check_opening(result.out)
-        if name == "convergence-under-link-failure":
-            assert "learns only where a buoy samples" in report.page.locator(".description").text_content()
+    if name == "convergence-under-link-failure":
+        opening = opening_in(tmp_path)
+        replicated = replace(opening, warnings=[each for each in opening.warnings if "one run of each" not in each])
+        assert "learns only where a buoy samples" in replicated.lead(read_document(name).data["description"])
     if (tmp_path / "runs.csv").exists():
         assert set(pd.read_csv(tmp_path / "runs.csv")["status"]) == {"done"}
         return
