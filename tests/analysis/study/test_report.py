@@ -135,7 +135,7 @@ def test_the_page_works_in_a_browser_and_names_stay_text(tmp_path, width):
         assert report.page.locator("h1").text_content() == HOSTILE[0]
         assert report.page.locator("b, i").count() == 0
         chart = report.figure("Harvest quality by rain")
-        assert chart.locator(".legendtext").all_text_contents() == HOSTILE
+        assert chart.locator(".legendtext").all_text_contents() == [*HOSTILE, "hollow: constraints broken"]
 
         before = chart.locator(".js-line").first.get_attribute("d"), chart.locator(".ytick").all_text_contents()
         chart.locator("select").select_option(index=1)
