@@ -2,8 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 Ints = NDArray[np.int64]
 
@@ -24,5 +22,9 @@ def cut_off(pairs: Ints, cut: Ints, up: NDArray[np.bool_]) -> Ints:
 
 
 def _pieces(pairs: Ints, count: int) -> Ints:
+    # Importing these takes a twentieth of a run's time, and most runs cut nothing.
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     links = coo_array((np.ones(len(pairs)), tuple(pairs.T.astype(np.int32))), shape=(count, count)).tocsr()
     return np.asarray(connected_components(links, directed=False)[1], dtype=np.int64)

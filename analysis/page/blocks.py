@@ -19,7 +19,7 @@ class Chart:
     """
 
     title: str
-    figure: go.Figure | Mapping[str, go.Figure]
+    figure: go.Figure | Mapping[str, go.Figure | dict[str, Any]]
     caption: str = ""
     wide: bool = False
     menu: str = "Show"

@@ -1,5 +1,6 @@
 """Plotly figures in the reports' style. Every function here takes plain text."""
 
+import base64
 import html
 from collections.abc import Sequence
 from typing import Any
@@ -7,6 +8,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
+
+Spec = dict[str, Any]  # a figure as Plotly's plain data
 
 # Okabe and Ito's colours, which readers with any common colour blindness can tell apart. Their yellow is too pale
 # for lines on white.
@@ -82,6 +85,16 @@ def figure(x: str, y: str, **layout: Any) -> go.Figure:
 def add_scatter(plot: go.Figure, **trace: Any) -> go.Figure:
     """As `plot.add_scatter`, which checks each property twice and takes twice as long."""
     return plot.add_trace({"type": "scatter", **trace})
+
+
+def redrawn(spec: Spec, points: Sequence[tuple[ArrayLike, ArrayLike]]) -> Spec:
+    """A figure's `to_dict()`, with another x and y in each trace. That is many times quicker than a new figure."""
+
+    def packed(values: ArrayLike) -> dict[str, str]:
+        return {"dtype": "f8", "bdata": base64.b64encode(np.asarray(values, dtype="<f8").tobytes()).decode()}
+
+    traces = [trace | {"x": packed(x), "y": packed(y)} for trace, (x, y) in zip(spec["data"], points, strict=True)]
+    return spec | {"data": traces}
 
 
 def add_line(plot: go.Figure, x: ArrayLike, y: ArrayLike, name: str, index: int = 0, **trace: Any) -> None:

@@ -74,8 +74,8 @@ def _chart_data(chart: Chart) -> dict[str, Any]:
     return dict(public(json.loads(to_json_plotly(data))))
 
 
-def _spec(figure: go.Figure) -> dict[str, Any]:
-    spec: dict[str, Any] = figure.to_dict()
+def _spec(figure: go.Figure | dict[str, Any]) -> dict[str, Any]:
+    spec: dict[str, Any] = figure if isinstance(figure, dict) else figure.to_dict()
     spec["layout"].pop("template", None)
     return spec
 

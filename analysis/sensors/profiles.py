@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 
 from analysis import words
 from analysis.page import GREY, PALETTE, Block, Chart, add_scatter, confusion_figure, figure, plain, translucent
+from analysis.page.figures import Spec, redrawn
 from analysis.results import Run
 
 _VIEWS = 200
@@ -47,9 +48,9 @@ def profile_blocks(run: Run, prefix: str) -> list[Block]:
     if len(shown) < len(recorded):
         opening += f" The menu holds {words.count(len(shown), 'station')}."
     together = {name: draw(rows[rows["output"] == output], output, None) for output, name in outputs.items()}
-    groups = rows.groupby(["node", "output"])
+    groups, draw_one = rows.groupby(["node", "output"]), draw if view.curves is None else view.own_profile
     apart = {
-        view.station(node) + (f": {name}" if len(outputs) > 1 else ""): draw(
+        view.station(node) + (f": {name}" if len(outputs) > 1 else ""): draw_one(
             groups.get_group((node, output)), output, node
         )
         for node in shown
@@ -70,6 +71,7 @@ class _Views:
         self.rows = run.table(f"{prefix}.rows", "node", "output", "input", "target", "prediction", "split")
         self.nodes = run.table("nodes", "node", "name", "up").set_index("node")
         self.curves = None
+        self._drawn: dict[tuple[object, ...], Spec] = {}  # a station's profile, by its output and splits
         if f"{prefix}.profiles" in run.tables:
             curves = run.table(f"{prefix}.profiles", "node", "output", "input", "prediction")
             self.curves = {name: column.to_numpy() for name, column in curves.items()}
@@ -91,6 +93,16 @@ class _Views:
         x, y = (np.insert(self.curves[column][drawn], gaps, np.nan) for column in ("input", "prediction"))
         line = {"color": translucent(PALETTE[0], 0.4), "width": 1} if len(gaps) else {"color": PALETTE[0], "width": 2}
         return add_scatter(plot, x=x, y=y, mode="lines", line=line, name="Learned")
+
+    def own_profile(self, rows: pd.DataFrame, output: int, node: int) -> Spec:
+        """As `profile`. Stations differ only in their points."""
+        assert self.curves is not None
+        x, y, splits = (rows[column].to_numpy() for column in ("input", "target", "split"))
+        if (key := (output, *dict.fromkeys(splits))) not in self._drawn:
+            self._drawn[key] = self.profile(rows, output, node).to_dict()
+        drawn = (self.curves["output"] == output) & (self.curves["node"] == node)
+        curve = self.curves["input"][drawn], self.curves["prediction"][drawn]
+        return redrawn(self._drawn[key], [*((x[splits == split], y[splits == split]) for split in key[1:]), curve])
 
     def scatter(self, rows: pd.DataFrame, output: int, node: int | None) -> go.Figure:
         title = self._title(self.fleet["outputs"][output])

@@ -1,6 +1,8 @@
 import math
 import re
+from base64 import b64decode
 from functools import cache
+from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -148,7 +150,10 @@ def test_a_confusion_matrix_agrees_with_the_accuracy(tmp_path):
 def test_each_station_and_output_has_its_own_profile(tmp_path):
     run = Run(files_of(hostile(tmp_path, target=["<b>y", "z"])))
     views = blocks(run_page(run))["One station's profile"].figure
-    points, curve = views["=1+1: z"].data
+    points, curve = (
+        SimpleNamespace(**{axis: np.frombuffer(b64decode(trace[axis]["bdata"]), trace[axis]["dtype"]) for axis in "xy"})
+        for trace in views["=1+1: z"]["data"]
+    )
     assert len(views) == 8
     assert points.x.tolist() == points.y.tolist() == pytest.approx(np.linspace(0, 1, 80)[1::4].tolist())
     assert curve.y.tolist() == run.table("sensors.profiles").query("node == 1 and output == 1")["prediction"].tolist()

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 import sim
+from analysis.opening import Opening
 from analysis.page import Page
 from analysis.study import Study
 from sim.running.ownership import is_intact
@@ -55,7 +56,7 @@ def test_a_damaged_run_is_done_again(study, out):
 
 
 def test_a_report_names_a_summary_that_was_altered(out, monkeypatch):
-    monkeypatch.setattr("analysis.report._page", lambda folders: Page("Any page"))
+    monkeypatch.setattr("analysis.report._page", lambda folders: Page("Any page", Opening("Any verdict.")))
     DAMAGE["altered"](summary := next(out.glob("runs/*/summary.json")))
     assert f"{summary} is not as Shoal wrote it" in shoal("report", out).err
 
