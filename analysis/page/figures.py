@@ -15,6 +15,7 @@ Spec = dict[str, Any]  # a figure as Plotly's plain data
 # for lines on white.
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 GREY = "#6b7480"
+WIDEST_LOG = 1e12  # values that range further hold a 0 with rounding error, which a logarithmic axis would dwell on
 SEQUENTIAL = "Viridis"
 DIVERGING = [[0, "#0072B2"], [0.5, "#f7f7f7"], [1, "#D55E00"]]
 # Grey loses those colours, so each line also has a dash, and each area a pattern. Short dashes show whole in a legend.

@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis import words
 from analysis.page import Block, Chart, Section, add_level, metric_chart
+from analysis.page.figures import WIDEST_LOG
 from analysis.results import Run
 from analysis.sensors.findings import FALSE_GAP, breaks_constraints, has_constraints, role_scores, score_of, trivial
 from analysis.sensors.profiles import profile_blocks
@@ -79,7 +80,7 @@ def _falling(run: Run, names: list[str], level: float = math.nan, level_name: st
     if (values := run.measured(names[0]).dropna()).empty:
         return None
     metric, least, most = run.metrics[names[0]], values.min(), values.max()
-    if logarithmic := metric.unit != "share" and 0 < 20 * least < most:
+    if logarithmic := metric.unit != "share" and 0 < 20 * least < most < WIDEST_LOG * least:
         axis = {"type": "log", "dtick": "D2" if most < 1000 * least and len(names) == 1 else 1, "tickformat": ",~g"}
         chart = metric_chart(run, names, caption=f"{metric.meaning} The scale is logarithmic.", yaxis=axis)
     else:

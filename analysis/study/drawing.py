@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from analysis import words
 from analysis.page import GREY, PALETTE, add_line, add_scatter, plain
+from analysis.page.figures import WIDEST_LOG
 from analysis.statistics import Estimate
 from analysis.study.design import Axis
 
@@ -32,7 +33,7 @@ def wants_log(values: ArrayLike) -> bool:
     """Whether these values are positive and range too widely for a linear axis."""
     known = np.asarray(values, dtype=float)
     known = known[np.isfinite(known)]
-    return bool(len(known) and known.min() > 0 and known.max() > _LOG_RANGE * known.min())
+    return bool(len(known) and 0 < _LOG_RANGE * known.min() < known.max() < WIDEST_LOG * known.min())
 
 
 def log_axis(values: ArrayLike) -> dict[str, Any]:

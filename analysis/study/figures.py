@@ -236,6 +236,8 @@ def _finished(
     for rule in filter(None, [quantity.rule, *levels]):
         drawing.add_rule(plot, *rule)
     values = [*values, *(level for level, _ in levels)]
+    if quantity.unit == "%" and 0 <= np.nanmin(values) <= np.nanmax(values) <= 100:  # an interval knows no such bounds
+        plot.update_yaxes(autorangeoptions={"clipmin": -2, "clipmax": 102})
     if quantity.may_be_log and drawing.wants_log(values):
         plot.update_yaxes(drawing.log_axis(values))
     return plot

@@ -11,10 +11,12 @@ from hypothesis import strategies as st
 import sim
 from analysis import Run, closing_lines, words
 from analysis.closing import run_opening
+from analysis.network.map import map_chart
 from analysis.opening import Check, Headline, Opening, Row
 from analysis.page import Chart, Table
 from analysis.privacy import without_paths
 from analysis.report import page_of
+from analysis.run_page import main_chart
 from analysis.study.report import opening_in
 from analysis.study.settings import differences
 from tests.analysis.runs import SCENARIOS, files_of
@@ -79,8 +81,6 @@ def test_each_failure_of_a_fleet_is_in_the_verdict(values, said):
 
 
 def test_with_roles_it_gives_the_honest_sensors_score_and_the_map_marks_them():
-    from analysis.network.map import map_chart
-
     roles = {"liars": {"nodes": ["1", "4"], "sends": {"kind": "noise", "size": 3}}}
     run = sim.run(small(sensors={"learner": {"kind": "dsgd", "model": {"kind": "linear"}}, "roles": roles}))
     opening = run_opening(run)
@@ -215,3 +215,13 @@ def test_check_counts_one_of_a_thing_in_the_singular(tmp_path):
         "6 nodes, 30 directed links, 1 fault."
         in shoal("check", "gulf-temperature", "--set", "data.stations=6", "--set", "faults=[{kind: blackout}]").out
     )
+
+
+def test_a_zero_with_rounding_error_does_not_stretch_a_logarithmic_axis():
+    def axis_for(least):
+        def change(made):
+            made.series["sensors.site_mse"][1][-1] = least
+
+        return main_chart(Run(files_of(SCENARIOS["plain"], change))).figure.layout.yaxis.type
+
+    assert (axis_for(1e-6), axis_for(1e-30)) == ("log", None)
