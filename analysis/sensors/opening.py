@@ -42,6 +42,8 @@ def _score(run: Run) -> Account:
         guess = run.about.get("baselines", {}).get(name) or trivial(run, _FLEET)[1]
         poor = not (math.isnan(guess) or beats(run, name, guess))
         beside = "" if math.isnan(guess) else f"guessing scores {words.quantity(guess, run.metrics[name].unit)}"
+        if name == score and fleet.get("shared") and fleet["held_out"]:
+            beside = f"on {words.count(fleet['test_rows'], 'held-out row')} shared by all; {beside}".removesuffix("; ")
         own.headlines.append(Headline(run.metrics[name].label, final(run, name), beside, "bad" if poor else None))
         if poor and name == score:
             own.lead, own.failed = f"{sensors} tried to {task} and did no better than guessing", True

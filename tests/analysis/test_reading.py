@@ -245,7 +245,9 @@ def test_no_page_or_export_holds_a_path_of_the_authors_machine(tmp_path):
         text = path.read_text("utf-8")
         assert "rows.csv" in text
         assert [word for word in ("secret folder", tmp_path.name, tmp_path.parent.name) if word in text] == []
-    with open_report(home / "study/report.html") as report:
+    with open_report(home / "study/report.html", unfolded=False) as report:
+        report.page.get_by_role("link", name="Runs").click()
+        report.settle()
         assert set(report.column("Means", 1)) == {"a/rows.csv", "b/rows.csv"}
         assert "secret" not in report.export("Runs with no result", "CSV") + report.export("Every run", "LaTeX")
 
