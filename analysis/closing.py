@@ -2,13 +2,10 @@
 
 from dataclasses import replace
 
-from analysis import words
-from analysis.opening import Opening, Tone, sentence
+from analysis.opening import Opening, Tone, also, sentence
 from analysis.parts import Account, part_modules
 from analysis.results import Run
 from analysis.verdicts import Verdict, verdicts_of
-
-_MOST_FAILURES = 3
 
 
 def closing_lines(run: Run) -> list[str]:
@@ -38,9 +35,8 @@ def run_opening(run: Run) -> Opening:
     first = next(own for own in accounts if own.lead)
     failures = [c for own in accounts for c in [own.lead] * (own.failed and own is not first) + own.failures]
     successes = [clause for own in accounts for clause in own.successes]
-    also = [f"Also, {words.listed(rest, len(rest))}."] if (rest := failures[_MOST_FAILURES:]) else []
     warnings = [
-        *also,
+        *also(failures),
         *accounts[0].warnings,
         *run.about["warnings"],
         *(w for own in accounts[1:] for w in own.warnings),
@@ -48,7 +44,7 @@ def run_opening(run: Run) -> Opening:
     tone: Tone = "bad" if failures or first.failed else "good" if verdicts and not warnings else None
     headlines = [headline for own in accounts for headline in own.headlines]
     return Opening(
-        sentence(first.lead[0].upper() + first.lead[1:], failures[:_MOST_FAILURES], successes, first.failed),
+        sentence(first.lead[0].upper() + first.lead[1:], failures, successes, first.failed),
         tone,
         [verdict.check for verdict in verdicts],
         list(dict.fromkeys(warnings)),

@@ -17,7 +17,8 @@ MOST_LINES = 10  # a command adds two, which say where its files are
 MOST_FIGURES = 6
 _MOST_CHECKS = 4
 _MOST_WARNINGS = 3
-_LEAST_WARNING = 8  # words; a warning is not cut shorter
+_MOST_FAILURES = 3
+_LEAST_WARNING = 8  # words; the first warning is not cut shorter
 _MORE = 5  # the words that count the warnings left over
 _CELL = 44  # characters
 _OUTCOMES = ("fail", "unproven", "pass")
@@ -79,11 +80,11 @@ class Opening:
 
     @cached_property
     def shown_warnings(self) -> list[str]:
-        """The first sentence of each that there is room for."""
+        """The first sentence of each that there is room for. Only the first, which must be shown, is ever cut."""
         left, shown = MOST_WORDS - _length([self.verdict]) - _MORE, list[str]()
         for warning in self.warnings[:_MOST_WARNINGS]:
             first = sentences(warning)[0].split()
-            if shown and len(first) > left < _LEAST_WARNING:
+            if shown and len(first) > left:
                 break
             left = max(left, _LEAST_WARNING)
             shown.append(" ".join(first[:left]) + "…" * (len(first) > left))
@@ -140,11 +141,19 @@ class Opening:
 
 
 def sentence(lead: str, failures: Sequence[str], successes: Sequence[str] = (), failed: bool = False) -> str:
-    """A verdict from clauses. Where anything failed, it says nothing of what went well. `failed` is of `lead`."""
+    """A verdict from clauses. Where anything failed, it says nothing of what went well. `failed` is of `lead`.
+
+    It names the first few failures, and leaves the rest to `also`.
+    """
     if failures:
-        return f"{lead}, {'and' if failed else 'but'} {words.listed(failures, len(failures))}."
+        return f"{lead}, {'and' if failed else 'but'} {words.listed(failures[:_MOST_FAILURES])}."
     *first, last = lead, *([] if failed else successes)
     return f"{', '.join(first)}, and {last}." if first else f"{last}."
+
+
+def also(failures: Sequence[str]) -> list[str]:
+    """A warning of those that a verdict has no room for, if there are any."""
+    return [f"Also, {words.listed(rest, len(rest))}."] if (rest := failures[_MOST_FAILURES:]) else []
 
 
 def sentences(text: str) -> list[str]:
@@ -157,9 +166,13 @@ def _length(texts: Iterable[str]) -> int:
 
 
 def _cut(cell: str) -> str:
-    """A key is never cut, since it is there to be copied."""
+    """A key has twice the room, since it is there to be copied."""
     cell = " ".join(without_paths(cell).split())
-    return textwrap.shorten(cell, _CELL, placeholder="…") if " " in cell[:_CELL] else cell[: 2 * _CELL]
+    return textwrap.shorten(cell, _CELL, placeholder="…") if " " in cell[:_CELL] else _clipped(cell)
+
+
+def _clipped(cell: str) -> str:
+    return cell[: 2 * _CELL] + "…" * (len(cell) > 2 * _CELL)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -32,7 +32,7 @@ def _score(run: Run) -> Account:
     if dishonest := sum(len(role["sensors"]) for role in fleet.get("roles", {}).values() if not role["honest"]):
         sensors = f"{words.count(fleet['count'] - dishonest, 'honest sensor')} of {fleet['count']:,}"
     if not run.values["sensors.running"]:
-        return Account("no sensor was running at the end, so there is no score", failed=True)
+        return Account("no sensor was running at the end", failed=True)
     if math.isnan(run.values[score]):
         return Account("no sensor could be scored at the end", failed=True)
     task = "classify" if fleet["classifies"] else f"predict {words.listed(fleet['outputs'], 2)}"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from analysis import words
 from analysis.closing import failures_of
-from analysis.opening import MOST_LINES, Opening, Row, sentence
+from analysis.opening import MOST_LINES, Opening, Row, also, sentence
 from analysis.results import Run
 from analysis.study.cautions import warnings_of
 from analysis.study.design import Point, is_study
@@ -44,7 +44,7 @@ def comparison_opening(outline: Outline, found: Sequence[Difference]) -> Opening
 
     failures, warnings = _troubles(outline, design.folders)
     warnings += [f"Only the first {len(names)} of {len(points):,} folders are shown here."] * (len(points) > len(names))
-    judged = [check for check in checks(outline) if check.outcome != "pass"][:1]
+    judged = [check for outcome in ("fail", "unproven") for check in checks(outline) if check.outcome == outcome][:1]
     room = MOST_LINES - 2 - bool(warnings) - len(judged) - len(figures)
     chosen = [each for each in found if not each.implied]
     listed = chosen if len(chosen) + (len(found) > len(chosen)) <= room else chosen[: room - 1]
@@ -125,15 +125,16 @@ def _verdict(outline: Outline, points: dict[str, Point]) -> str:
 
 def _troubles(outline: Outline, folders: dict[str, Path]) -> tuple[list[str], list[str]]:
     """Clauses for the verdict, and warnings. A single run has more to say of itself than a study's summary does."""
-    warnings = warnings_of(outline)
-    if any(map(is_study, folders.values())):
-        unmet = [check for check in checks(outline) if check.outcome != "pass"]
-        return ["not every requirement is met"] * bool(unmet) + failures_in(outline, {}), warnings
+    runs = {name: Run.load(folder) for name, folder in folders.items() if not is_study(folder)}
     failing: dict[str, list[str]] = {}
-    for name, folder in folders.items():
-        if "network.sent" in (run := Run.load(folder)).values and (own := failures_of(run)):
+    for name, run in runs.items():
+        if "network.sent" in run.values and (own := failures_of(run)):
             failing.setdefault(words.listed(own, 3), []).append(name)
     clauses = [
         f"in {'each' if len(own) == len(folders) else words.listed(own, 3)} {text}" for text, own in failing.items()
     ]
-    return clauses[:2], [*(f"Also, {clause}." for clause in clauses[2:]), *warnings]
+    failures, rest = clauses[:2], [f"Also, {clause}." for clause in clauses[2:]]
+    if len(runs) < len(folders):
+        unmet = any(check.outcome != "pass" for check in checks(outline))
+        failures += ["not every requirement is met"] * unmet + failures_in(outline, {})
+    return failures, [*also(failures), *rest, *warnings_of(outline)]

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from itertools import takewhile
 
 import numpy as np
+from numpy.typing import NDArray
 
 from analysis import words
-from analysis.opening import Check, Opening, Row, Tone, sentence
+from analysis.opening import Check, Opening, Row, Tone, also, sentence
 from analysis.study.cautions import no_better_than_guessing, warnings_of
 from analysis.study.design import Point
 from analysis.study.drawing import with_interval
@@ -18,7 +19,6 @@ from analysis.study.outline import Outline, lowered
 from analysis.study.verdicts import Passes, passes_of, passing
 
 _MOST_COLUMNS = 5
-_MOST_ROWS = 200
 
 Line = Sequence[Point]
 
@@ -49,7 +49,7 @@ def study_opening(outline: Outline) -> Opening:
     columns += _value_columns(outline, list(lines.values()))
     columns = columns[: _MOST_COLUMNS - 1]
     rows = []
-    for name, line in list(lines.items())[:_MOST_ROWS]:
+    for name, line in lines.items():
         texts, bad = zip(*(column.cell(line) for column in columns), strict=True)
         rows.append(Row([name, *texts], [at for at, failed in enumerate(bad, 1) if failed]))
 
@@ -59,7 +59,8 @@ def study_opening(outline: Outline) -> Opening:
         lead, failed = _on_target(outline, reached, list(lines.values())), not all(reached.values())
     else:
         lead, failed = _on_the_best(outline, list(lines.values())), False
-    failures, warnings = failures_in(outline, passes), warnings_of(outline)
+    failures = failures_in(outline, passes)
+    warnings = [*also(failures), *warnings_of(outline)]
     tone: Tone = "bad" if failed or failures else "good" if passes and not warnings else None
     titles = ["Variant" if others == [0] else "Setting", *(column.title for column in columns)]
     return Opening(sentence(lead, failures, failed=failed), tone, checks(outline), warnings, (), titles, rows)
@@ -91,17 +92,19 @@ def _target(outline: Outline) -> str:
 
 def _extent_column(outline: Outline, title: str, good: Mapping[Point, bool]) -> _Column:
     def cell(line: Line) -> tuple[str, bool]:
-        if not (known := [point for point in line if point in good]):
+        if not any(point in good for point in line):
             return words.UNKNOWN, False
         if not line[1:]:
             return "yes" if good[line[0]] else "no", not good[line[0]]
         axis = outline.keys[0]
-        key, held = outline.axes[axis], [point for point in known if good[point]]
-        if len(held) == len(known) and (outline.measures.design.harsh_end is not None or len(known) == len(line)):
+        # Bisection tries only some values. One that was tried, and of which nothing is known, ends a stretch.
+        tried = {point: good.get(point, False) for point in line if point in outline.measures.members}
+        key, held = outline.axes[axis], [point for point in tried if tried[point]]
+        if len(held) == len(tried):
             return "throughout", False
-        known, falling = from_mild_end(outline, good, axis, known)
-        texts = [key.text(point[axis]) for point in known if good[point]]
-        if key.positions and held[1:] and len(list(takewhile(good.__getitem__, known))) == len(held):
+        known, falling = from_mild_end(outline, tried, axis, list(tried))
+        texts = [key.text(point[axis]) for point in known if tried[point]]
+        if key.positions and held[1:] and len(list(takewhile(tried.__getitem__, known))) == len(held):
             return f"{'down' if falling else 'up'} to {texts[-1]}", False
         return (
             (f"only {'at' if key.positions else 'with'} {words.listed(texts, 3)}", False) if held else ("never", True)
@@ -194,7 +197,8 @@ def _on_the_best(outline: Outline, lines: Sequence[Line]) -> str:
         if (first := outline.best_of(points)) is None:
             return "no setting"
         second = outline.best_of(point for point in points if point != first)
-        close = second is not None and not measures.difference(second, first, headline).sign
+        lead = None if second is None else measures.difference(second, first, headline)
+        close = lead is not None and not lead.sign and (lead.count > 1 or lead.mean == 0)
         score = words.quantity(measures.mean(first, headline).mean, metric.unit)
         return f"{outline.name(first, axes)} ({score}{', no clear lead' * close})"
 
@@ -222,13 +226,28 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     poor = {measures.design.entries[number].point for number in no_better_than_guessing(outline)}
     # With requirements, the user has said which settings may fail, so only the others need a word.
     points = [point for point in measures.members if passes.get(point, True)]
-    deaths = measures.finals.get("battery.first_death", np.full(len(measures.design.entries), np.nan))
+
+    def final(metric: str) -> NDArray[np.float64]:
+        return measures.finals.get(metric, np.full(len(measures.design.entries), np.nan))
+
+    def befell(runs: NDArray[np.bool_], among: Line = points) -> int:
+        return sum(bool(runs[measures.members[point]].any()) for point in among)
+
+    unbroken = [point for point in points if outline.holds(point) is not False]
+    silent = (final("network.delivered") == 0) & (final("network.lost") > 0)
     counts = {
         "a pass hides a failure": len(hollow_passes(outline, passes)),
         "runs came to no result": sum(bool(measures.lost(point)) for point in measures.members),
         "sensors diverged": len(measures.diverged),
-        "the constraints are broken": sum(outline.holds(point) is False for point in points),
-        "batteries ran out": sum(not np.isnan(deaths[measures.members[point]]).all() for point in points),
+        "the constraints are broken": len(points) - len(unbroken),
+        "batteries ran out": befell(~np.isnan(final("battery.first_death"))),
         "guessing does as well": len(poor.intersection(points)),
+        "sites ended unserved": befell(final("sensors.unserved_sites") > 0),
+        "the constraints are broken at the end": befell(final("sensors.violation_recent") > 0, unbroken),
+        "no policy was learned": befell((final("coalition.retrains") == 0) & (final("coalition.rules") == 0)),
+        "no policy recovered from the last drift": befell(final("coalition.recovered") == 0),
+        "messages could not be sent": befell(final("traffic.missed") > 0),
+        "no message arrived": befell((final("traffic.delivery") == 0) & ~silent),
+        "no packet arrived": befell(silent),
     }
     return [text + some(count) for text, count in counts.items() if count]

@@ -1,0 +1,121 @@
+"""An opening tells of each failure, and shortens no text into another meaning."""
+
+import pytest
+
+from analysis.opening import Opening
+from analysis.privacy import without_folders, without_paths
+from analysis.report import page_of
+from analysis.study.report import opening_in
+from sim.recording.record import Metric
+from tests.analysis.study.made_up import farm, harvest, write_study
+from tests.test_stored import STORED
+
+WELL = {
+    "sensors.site_mse": 1,
+    "sensors.violation_max": -1,
+    "sensors.violation_recent": -1,
+    "sensors.unserved_sites": 0,
+    "network.lost": 5,
+    "network.delivered": 5,
+    "traffic.missed": 0,
+    "traffic.delivery": 0.5,
+    "coalition.recovered": 1,
+    "coalition.retrains": 0,
+    "coalition.rules": 3,
+}
+FAILURES = [
+    ({"sensors.unserved_sites": 2}, "sites ended unserved"),
+    ({"sensors.violation_recent": 1}, "the constraints are broken at the end"),
+    ({"network.delivered": 0}, "no packet arrived"),
+    ({"traffic.delivery": 0}, "no message arrived"),
+    ({"traffic.missed": 1}, "messages could not be sent"),
+    ({"coalition.rules": 0}, "no policy was learned"),
+    ({"coalition.recovered": 0}, "no policy recovered from the last drift"),
+]
+
+
+def study_with(folder, harm):
+    """One run of the second variant comes to harm."""
+    roles = {"site_mse": "error", "violation_max": "violation", "violation_recent": "violation"}
+    metrics = {name: Metric(name, "", "", "lower", roles.get(name.partition(".")[2])) for name in WELL}
+
+    def result(variant, replication):
+        return {
+            name: [value] * 4 for name, value in (WELL | (harm if (variant, replication) == ("b", 1) else {})).items()
+        }
+
+    return write_study(folder, ["a", "b"], [], 2, result, metrics)
+
+
+@pytest.mark.parametrize(("harm", "said"), FAILURES)
+def test_a_study_and_a_comparison_tell_of_what_fails_a_single_run(harm, said, tmp_path):
+    well, harmed = study_with(tmp_path / "well", {}), study_with(tmp_path / "harmed", harm)
+    assert opening_in(well).tone is None
+    for opening, settings in ((opening_in(harmed), 2), (page_of([well, harmed]).opening, 4)):
+        assert opening.tone == "bad" and opening.verdict.endswith(f"but {said} in 1 of {settings} settings.")
+
+
+def test_failures_that_the_verdict_has_no_room_for_are_its_first_warning(tmp_path):
+    every = {name: value for harm, _ in FAILURES for name, value in harm.items()} | {"traffic.delivery": 0.5}
+    opening = opening_in(study_with(tmp_path, every))
+    assert opening.verdict.count("settings") == 3 and opening.shown_warnings[0].count("settings") == 3
+
+
+@pytest.mark.parametrize("harsh_end", [None, {"to": 0.5}])
+def test_constraints_are_not_said_to_hold_across_a_setting_whose_runs_were_lost(harsh_end, tmp_path):
+    def result(variant, rain, replication):
+        return "diverged" if rain == 0.2 else harvest(variant, rain, replication) | {"farm.excess": [-1] * 4}
+
+    assert opening_in(farm(tmp_path, result, margin=harsh_end)).rows[0].cells[1] == "only at 0% and 50%"
+
+
+def test_a_run_that_is_compared_with_a_study_still_tells_of_its_own_failures():
+    opening = page_of([STORED / "format-1" / "study", STORED / "format-1" / "run"]).opening
+    assert "in run the harm of 1 fault lasted" in opening.verdict
+
+
+@pytest.mark.parametrize(("replications", "gap", "unclear"), [(1, 0.4, False), (1, 0, True), (2, 0.01, True)])
+def test_a_lead_is_called_unclear_only_on_evidence(replications, gap, unclear, tmp_path):
+    def result(variant, replication):
+        return {"farm.yield": [0.5 + gap * (variant == "b") * (1 + 9 * replication)] * 4}
+
+    write_study(tmp_path, ["a", "b"], [], replications, result)
+    assert ("no clear lead" in opening_in(tmp_path).verdict) == unclear
+
+
+def test_the_rows_left_over_are_all_counted(tmp_path):
+    def result(variant, replication):
+        return harvest(variant, 0.5, replication) if variant == "0" else "failed"
+
+    write_study(tmp_path, list(map(str, range(210))), [], 1, result, target=0.9)
+    *shown, rest = opening_in(tmp_path).shown_rows
+    assert rest.cells == [f"and {210 - len(shown)} more, {210 - len(shown)} with a failure"]
+
+
+def test_a_warning_after_the_first_is_whole_or_else_counted():
+    second = "The policy could be trusted " + "when it was asked about this and that " * 3 + "but not otherwise."
+    opening = Opening("Word " * 55 + "end.", warnings=["It is short.", second])
+    assert opening.shown_warnings == ["It is short. The report has 1 more."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Flux (/m2/s)",
+        "/ha/year",
+        "In /m2/s, from data/a.csv",
+        f"/{'long' * 99}/s",
+        "0.3 /day (at first 1 m/s)",
+        "/day or km/h, by sensors.mse",
+        "/hall/door",
+    ],
+)
+def test_a_unit_or_a_label_is_no_path(text):
+    assert without_paths(text) == text and without_folders(f"unit: {text}") == f"unit: {text}"
+
+
+def test_a_folder_is_a_path_wherever_its_author_keeps_it(tmp_path):
+    for path in (tmp_path / "first", "/Users/jo/first", "/lustre/jo/first.json"):
+        name = str(path).rpartition("/")[2]
+        assert without_paths(f"From `{path}` on") == f"From `{name}` on"
+        assert without_folders(f"start_from: {path}\n") == f"start_from: {name}\n"
