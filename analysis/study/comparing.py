@@ -8,6 +8,7 @@ from analysis import words
 from analysis.closing import failures_of
 from analysis.opening import MOST_LINES, Opening, Row, also, sentence
 from analysis.results import Run
+from analysis.statistics import Estimate
 from analysis.study.cautions import warnings_of
 from analysis.study.design import Point, is_study
 from analysis.study.drawing import with_interval
@@ -88,6 +89,9 @@ def _metrics(outline: Outline) -> list[str]:
 
 def _change(outline: Outline, point: Point, base: Point, metric: str) -> str:
     difference = outline.measures.difference(point, base, metric)
+    own, other = (outline.measures.mean(each, metric) for each in (point, base))
+    if difference.count < max(own.count, other.count):  # the runs that pair would not give the change in the means
+        difference = Estimate(own.mean - other.mean, math.nan, math.nan, difference.count)
     return with_interval(difference, outline.metrics[metric].unit, signed=True).replace("%", " points")
 
 

@@ -219,13 +219,13 @@ def _on_the_best(outline: Outline, lines: Sequence[Line]) -> str:
 def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     """A clause for each kind of failure, with the number of settings that it befell."""
     measures = outline.measures
-
-    def some(count: int) -> str:
-        return f" in {count:,} of {len(measures.members):,} settings" if outline.varied else ""
-
-    poor = {measures.design.entries[number].point for number in no_better_than_guessing(outline)}
     # With requirements, the user has said which settings may fail, so only the others need a word.
     points = [point for point in measures.members if passes.get(point, True)]
+    every = f"{len(measures.members):,} settings"
+    looked_at = every if len(points) == len(measures.members) else "those that passed"
+
+    def clauses(counts: Mapping[str, int], among: str) -> list[str]:
+        return [text + f" in {count:,} of {among}" * bool(outline.varied) for text, count in counts.items() if count]
 
     def final(metric: str) -> NDArray[np.float64]:
         return measures.finals.get(metric, np.full(len(measures.design.entries), np.nan))
@@ -233,21 +233,26 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     def befell(runs: NDArray[np.bool_], among: Line = points) -> int:
         return sum(bool(runs[measures.members[point]].any()) for point in among)
 
-    unbroken = [point for point in points if outline.holds(point) is not False]
-    silent = (final("network.delivered") == 0) & (final("network.lost") > 0)
-    counts = {
+    grave = {
         "a pass hides a failure": len(hollow_passes(outline, passes)),
         "runs came to no result": sum(bool(measures.lost(point)) for point in measures.members),
         "sensors diverged": len(measures.diverged),
-        "the constraints are broken": len(points) - len(unbroken),
+    }
+    unbroken = [point for point in points if outline.holds(point) is not False]
+    late = befell(final("sensors.violation_recent") > 0, unbroken)
+    broken = clauses({"the constraints are broken": len(points) - len(unbroken)}, looked_at)
+    broken = [text + f" (and at the end in {late:,} more)" * bool(late) for text in broken]
+    poor = {measures.design.entries[number].point for number in no_better_than_guessing(outline)}
+    silent = (final("network.delivered") == 0) & (final("network.lost") > 0)
+    others = {
+        "the constraints are broken at the end": 0 if broken else late,
         "batteries ran out": befell(~np.isnan(final("battery.first_death"))),
         "guessing does as well": len(poor.intersection(points)),
         "sites ended unserved": befell(final("sensors.unserved_sites") > 0),
-        "the constraints are broken at the end": befell(final("sensors.violation_recent") > 0, unbroken),
         "no policy was learned": befell((final("coalition.retrains") == 0) & (final("coalition.rules") == 0)),
         "no policy recovered from the last drift": befell(final("coalition.recovered") == 0),
         "messages could not be sent": befell(final("traffic.missed") > 0),
         "no message arrived": befell((final("traffic.delivery") == 0) & ~silent),
         "no packet arrived": befell(silent),
     }
-    return [text + some(count) for text, count in counts.items() if count]
+    return [*clauses(grave, every), *broken, *clauses(others, looked_at)]

@@ -5,6 +5,10 @@ import pytest
 from analysis.opening import Opening
 from analysis.privacy import without_folders, without_paths
 from analysis.report import page_of
+from analysis.study.design import design_of
+from analysis.study.measures import Measures
+from analysis.study.opening import failures_in
+from analysis.study.outline import Outline
 from analysis.study.report import opening_in
 from sim.recording.record import Metric
 from tests.analysis.study.made_up import farm, harvest, write_study
@@ -81,6 +85,27 @@ def test_a_lead_is_called_unclear_only_on_evidence(replications, gap, unclear, t
 
     write_study(tmp_path, ["a", "b"], [], replications, result)
     assert ("no clear lead" in opening_in(tmp_path).verdict) == unclear
+
+
+def test_a_change_is_that_between_the_means_shown_even_if_the_runs_do_not_pair(tmp_path):
+    def result(variant, replication):
+        return {"farm.goats": [10 * replication] * 4}
+
+    folders = [write_study(tmp_path / f"of{runs}", ["a"], [], runs, result) for runs in (2, 4)]
+    opening = page_of(folders).opening
+    assert opening.rows[-1].cells[-1] == "+10 goats"
+
+
+def test_failures_are_counted_among_the_settings_that_were_looked_at(tmp_path):
+    outline = Outline(Measures(design_of([farm(tmp_path, lambda *at: harvest(at[0], 0.5, 0))])))
+    passes = {point: point[0] == 0 for point in outline.measures.members}
+    assert failures_in(outline, passes) == ["the constraints are broken in 3 of those that passed"]
+
+
+def test_constraints_that_break_only_at_the_end_are_counted_beside_the_rest(tmp_path):
+    both = [{"sensors.violation_recent": 1}, {"sensors.violation_recent": 1, "sensors.violation_max": 1}]
+    opening = page_of([study_with(tmp_path / str(n), harm) for n, harm in enumerate(both)]).opening
+    assert opening.verdict.endswith("the constraints are broken in 1 of 4 settings (and at the end in 1 more).")
 
 
 def test_the_rows_left_over_are_all_counted(tmp_path):
