@@ -35,10 +35,10 @@ def warnings_of(outline: Outline) -> list[str]:
         f"The {lowered(outline.label(headline))} is not known {{}}: its means leave those runs out.": np.flatnonzero(
             np.isnan(measures.finals[headline]) & done
         ).tolist(),
-        "Sites ended unserved {}, which can flatter the figures.": _with_unserved(outline)[0],
+        "Sites ended unserved {}, which can flatter the figures.": with_unserved(outline)[0],
         "Delivery and delay leave out messages that could not be sent {}.": _with_unsent(outline),
         "Offline accuracy rests on too few requests {}.": np.flatnonzero(few).tolist(),
-        "The score is on the training rows {}.": measures.fitted,
+        "The score is on training rows {}.": measures.fitted,
     }
     own = [text.replace("{}", _where(outline, runs)) for text, runs in counted.items() if runs]
     own += ["The score counts the sites of sensors in every role, honest or not."] * (
@@ -118,7 +118,7 @@ def _guessing(outline: Outline) -> str:
     return f"{line}, and {len(poor):,} of {words.count(len(guesses), 'run')} did no better{_with(outline, poor)}."
 
 
-def _with_unserved(outline: Outline) -> tuple[list[int], list[str]]:
+def with_unserved(outline: Outline) -> tuple[list[int], list[str]]:
     """The runs that ended with sites unserved, and the leading metrics which that can flatter."""
     flattered = [name for name in outline.leads if outline.metrics[name].role and not covers_all_sites(name)]
     counts = [outline.measures.finals.get(f"{name.rpartition('.')[0]}.unserved_sites") for name in flattered]
@@ -132,7 +132,7 @@ def _with_unsent(outline: Outline) -> list[int]:
 
 
 def _unserved(outline: Outline) -> str:
-    runs, labels = _with_unserved(outline)
+    runs, labels = with_unserved(outline)
     if not runs:
         return ""
     return (

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis import words
 from analysis.opening import Check, Opening, Row, Tone, also, sentence
-from analysis.study.cautions import no_better_than_guessing, warnings_of
+from analysis.study.cautions import no_better_than_guessing, warnings_of, with_unserved
 from analysis.study.design import Point
 from analysis.study.drawing import with_interval
 from analysis.study.margins import cheapest, from_mild_end, hollow_passes
@@ -241,18 +241,20 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     unbroken = [point for point in points if outline.holds(point) is not False]
     late = befell(final("sensors.violation_recent") > 0, unbroken)
     broken = clauses({"the constraints are broken": len(points) - len(unbroken)}, looked_at)
-    broken = [text + f" (and at the end in {late:,} more)" * bool(late) for text in broken]
+    broken = [text + f" ({late:,} more at the end)" * bool(late) for text in broken]
     poor = {measures.design.entries[number].point for number in no_better_than_guessing(outline)}
     silent = (final("network.delivered") == 0) & (final("network.lost") > 0)
     others = {
         "the constraints are broken at the end": 0 if broken else late,
         "batteries ran out": befell(~np.isnan(final("battery.first_death"))),
         "guessing does as well": len(poor.intersection(points)),
-        "sites ended unserved": befell(final("sensors.unserved_sites") > 0),
         "no policy was learned": befell((final("coalition.retrains") == 0) & (final("coalition.rules") == 0)),
         "no policy recovered from the last drift": befell(final("coalition.recovered") == 0),
         "messages could not be sent": befell(final("traffic.missed") > 0),
         "no message arrived": befell((final("traffic.delivery") == 0) & ~silent),
         "no packet arrived": befell(silent),
     }
-    return [*clauses(grave, every), *broken, *clauses(others, looked_at)]
+    found = [*clauses(grave, every), *broken, *clauses(others, looked_at)]
+    if not (found and with_unserved(outline)[0]):  # or else the verdict is bad already, and a warning tells of them
+        found += clauses({"sites ended unserved": befell(final("sensors.unserved_sites") > 0)}, looked_at)
+    return found

@@ -62,7 +62,8 @@ def test_a_study_and_a_comparison_tell_of_what_fails_a_single_run(harm, said, tm
 def test_failures_that_the_verdict_has_no_room_for_are_its_first_warning(tmp_path):
     every = {name: value for harm, _ in FAILURES for name, value in harm.items()} | {"traffic.delivery": 0.5}
     opening = opening_in(study_with(tmp_path, every))
-    assert opening.verdict.count("settings") == 3 and opening.shown_warnings[0].count("settings") == 3
+    assert opening.verdict.count("settings") == 3 and opening.shown_warnings[0].count("settings") == 2
+    assert any(warning.startswith("Sites ended unserved") for warning in opening.warnings)
 
 
 @pytest.mark.parametrize("harsh_end", [None, {"to": 0.5}])
@@ -105,7 +106,7 @@ def test_failures_are_counted_among_the_settings_that_were_looked_at(tmp_path):
 def test_constraints_that_break_only_at_the_end_are_counted_beside_the_rest(tmp_path):
     both = [{"sensors.violation_recent": 1}, {"sensors.violation_recent": 1, "sensors.violation_max": 1}]
     opening = page_of([study_with(tmp_path / str(n), harm) for n, harm in enumerate(both)]).opening
-    assert opening.verdict.endswith("the constraints are broken in 1 of 4 settings (and at the end in 1 more).")
+    assert opening.verdict.endswith("the constraints are broken in 1 of 4 settings (1 more at the end).")
 
 
 def test_the_rows_left_over_are_all_counted(tmp_path):
