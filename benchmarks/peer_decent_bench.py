@@ -7,7 +7,7 @@ PYTHON is an interpreter (3.13 or later) that has decent-bench. Without one, the
 Both sides have 50 nodes with 8 neighbours each, 10 inputs and an intercept. In each round they take one gradient step
 on two rows, send their weights, and mix with Metropolis weights: decent-bench by its DGD, and Shoal by `dsgd`.
 decent-bench runs in lock step and stores each state, and is timed without computing any metric. Shoal also gives each
-packet a delay, counts it, and scores the models 200 times.
+packet a delay, counts it, and scores the models 200 times, or else only at the start and the end.
 Start-up is left out on both sides, and each figure is the best of three.
 """
 
@@ -46,7 +46,7 @@ def peer_seconds() -> float:
     return time.process_time() - start
 
 
-def shoal_seconds(rounds: int = ROUNDS) -> float:
+def shoal_seconds(rounds: int = ROUNDS, every: int | None = None) -> float:
     from sim.running.plan import plan_document
     from sim.running.scenario import open_document
     from sim.running.simulation import simulate
@@ -57,6 +57,7 @@ def shoal_seconds(rounds: int = ROUNDS) -> float:
         "data": {"synthetic": {"nodes": NODES, "inputs": INPUTS, "rows": ROWS, "bandwidth": 3}},
         "network": {"topology": topology, "link": {"latency": "20 ms", "loss": LOSS}},
         "sensors": {"learner": {"kind": "dsgd", "model": "linear", "batch": 2, "step": 0.01}},
+        "record": {"every": every},
     }
     plan = plan_document(open_document(scenario, {}))
     start = time.process_time()
@@ -65,7 +66,7 @@ def shoal_seconds(rounds: int = ROUNDS) -> float:
 
 
 def main(python: str) -> None:
-    seconds: dict[str, list[float]] = {"decent-bench DGD": [], "dsgd": []}
+    seconds: dict[str, list[float]] = {"decent-bench DGD": [], "dsgd": [], "dsgd, scored twice": []}
     for _ in range(REPEATS):
         peer = subprocess.run([python, __file__, "--peer"], capture_output=True, text=True, check=False)
         if peer.returncode:
@@ -73,9 +74,10 @@ def main(python: str) -> None:
         seconds["decent-bench DGD"].append(json.loads(peer.stdout))
         shoal_seconds(rounds=2)  # loads the compiled code
         seconds["dsgd"].append(shoal_seconds())
+        seconds["dsgd, scored twice"].append(shoal_seconds(every=ROUNDS))
     for name, times in seconds.items():
         ratio = min(seconds["decent-bench DGD"]) / min(times)
-        print(f"{name:17} {NODES * ROUNDS / min(times):9,.0f} updates a CPU second  {ratio:5.1f} times decent-bench")
+        print(f"{name:19} {NODES * ROUNDS / min(times):9,.0f} updates a CPU second  {ratio:5.1f} times decent-bench")
 
 
 if __name__ == "__main__":

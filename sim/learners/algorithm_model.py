@@ -154,9 +154,12 @@ class AlgorithmModel(FleetModel):
         return self.parameters if len(sensors) == self.fleet.count and are_rising(sensors) else self.parameters[sensors]
 
     def _predict(self, sensors: Ints, inputs: Floats) -> Floats:
-        size, values = len(self._start), np.empty((*inputs.shape[:2], self.fleet.outputs))
+        size = len(self._start)
         each = _NUMBERS_AT_ONCE // (size + inputs.shape[1] * (size // self.fleet.inputs + 1)) + 1
         with np.errstate(over="ignore", invalid="ignore"):
+            if 0 < len(sensors) <= each:
+                return self._model._predict_all(self._of(sensors), inputs)
+            values = np.empty((*inputs.shape[:2], self.fleet.outputs))
             for part in (slice(first, first + each) for first in range(0, len(sensors), each)):
                 values[part] = self._model._predict_all(self._of(sensors[part]), inputs[part])
         return values

@@ -107,7 +107,7 @@ class _Dense(ParametricModel):
     def gradient(self, parameters: Floats, inputs: Floats, slopes: Floats) -> ArrayLike:
         return np.asarray(self.layers.gradients(parameters[None], inputs[None], lambda outputs: slopes[None])[0])
 
-    @property
+    @cached_property
     def _as_built(self) -> bool:
         return type(self).predict is _Dense.predict and type(self).gradient is _Dense.gradient
 

@@ -68,9 +68,10 @@ class PythonRounds(Rounds):
     def sample(self, beat: Ints, round: int, now: int) -> None:
         roll, (inputs, targets, weights) = self.roll, self.roll.block
         column = round % weights.shape[1]
-        sensors = beat[roll.up[beat] & ~np.isnan(weights[beat, column])]
+        inputs, targets, weights = inputs[:, column], targets[:, column], weights[:, column]
+        sensors = beat[roll.up[beat] & ~np.isnan(weights[beat])]
         if len(sensors):
-            samples = Samples(inputs[sensors, column], targets[sensors, column], weights[sensors, column])
+            samples = Samples(inputs[sensors], targets[sensors], weights[sensors])
             self._observe(sensors, samples.x)
             self._rows.note(sensors, samples)
             self._open[beat[0]], roll.in_round[sensors] = (sensors, samples), True

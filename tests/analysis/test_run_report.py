@@ -53,7 +53,7 @@ def add(made, name, metric, values):
 @pytest.mark.slow
 def test_every_kind_of_run_gets_a_page_that_says_what_happened(name, said):
     body = render(run_page(run_of(name))).partition("<body>")[2].partition("</main>")[0]
-    text = re.sub(r"<script[^<]*|<[^>]+>", " ", body)
+    text = re.sub(r"(?s)<script.*?</script>|<[^>]+>", " ", body)
     assert said in text
     assert not re.search(r"\b(nan|NaN|inf|None(?! was))\b", text)
 

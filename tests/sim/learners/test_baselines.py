@@ -54,7 +54,7 @@ def test_averaging_approaches_the_pooled_solution(learner, loss):
 @pytest.mark.parametrize("labels", [False, True])
 @pytest.mark.parametrize("learner", [*BASELINES, "two_sided"], ids=str)
 def test_built_in_learners_conform(learner, labels):
-    assert len(sim.check_learner(learner, labels=labels)) == (9 if learner == "krls" else 10)
+    assert len(sim.check_learner(learner, labels=labels)) == (11 if learner == "krls" else 12)
 
 
 @pytest.mark.parametrize(
