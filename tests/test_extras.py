@@ -74,7 +74,8 @@ def test_a_study_without_dask_does_not_depend_on_the_threads_of_its_process(tmp_
 def beyond_the_base_install():
     """The top-level modules that `requirements/run.txt` does not give."""
     lines = (ROOT / "requirements/run.txt").read_text().splitlines()
-    base = {"shoalsim", *(Requirement(line).name for line in lines)}
+    # SciPy fails if sys.modules has None for PyTorch. Without the libraries that it needs, it is of no use anyway.
+    base = {"shoalsim", "torch", *(Requirement(line).name for line in lines)}
     return [name for name, homes in packages_distributions().items() if base.isdisjoint(map(canonicalize_name, homes))]
 
 
