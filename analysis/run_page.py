@@ -86,8 +86,7 @@ def _settings(run: Run) -> Section:
     return Section(
         "Settings",
         [
-            f"The run started at {made['started']} and took {words.quantity(made['cpu_seconds'], 's')} of processor "
-            "time. "
+            f"The run started at {made['started']} and took {words.number(made['cpu_seconds'])} s of processor time. "
             f"Versions: {versions}. The fingerprint of its settings, data and code is {made['fingerprint'][:16]}.",
             "This is the scenario with the values that Shoal chose, in seconds, metres and bits a second.",
             Code(without_folders(run.text("scenario.yaml"))),

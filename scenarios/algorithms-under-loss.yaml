@@ -23,8 +23,8 @@ sweep:
   replications: 5
   variants:
     dsgd: {}
-    gradient_tracking: {sensors.learner: {kind: gradient_tracking, step: 0.03}}  # unsteady at 0.1
-    choco: {sensors.learner: {kind: choco, keep: 10%, consensus_step: 0.4}}
+    gradient_tracking: {sensors.learner.kind: gradient_tracking, sensors.learner.step: 0.03}  # unsteady at 0.1
+    choco: {sensors.learner.kind: choco, sensors.learner.consensus_step: 0.4}  # sends a tenth of each difference
     fedavg: {sensors.learner.kind: fedavg}
   vary:
     network.link.loss: [0, 10%, 30%, 60%]

@@ -91,6 +91,11 @@ def test_every_shipped_scenario_is_frozen():
     assert sorted(SHORTENED) == sorted(path.stem for path in SCENARIOS.glob("*.yaml"))
 
 
+def test_the_compared_algorithms_train_the_same_model():
+    runs = json.loads(FROZEN.read_text())["algorithms-under-loss"]
+    assert [run["sensors.model_order_mean"] for run in runs] == [65 * 32 + 33 * 10] * 4
+
+
 @pytest.mark.parametrize("name", SHORTENED)
 def test_counts_are_exact_and_the_rest_is_close(name):
     for now, frozen in zip(summaries(name), json.loads(FROZEN.read_text())[name], strict=True):

@@ -169,7 +169,7 @@ def test_a_coalitions_page_names_fleets_rightly_words_numbers_well_and_compares_
         )
 
         text = " ".join(page.locator("p, td, dd, figcaption, output").all_text_contents())
-        assert not re.search(r"\b0\.\d+ (h|days)\b|\.\d{3,} (s|h)\b", text)
+        assert not re.search(r"\b0\.\d+ (h|days)\b|([1-9]\d*\.\d{3,}|\.\d{4,}) (s|h)\b", text)
         assert "the policy answered 2 of 2 requests correctly" in text
         assert [report.column("The fallback in each outage", n) for n in (3, 5)] == [["2"], ["–"]]
         assert "outage" not in page.locator("header dl").text_content()
