@@ -46,6 +46,7 @@ class Report:
 
     def export(self, title, button):
         """The text that a figure's button SVG, CSV or LaTeX saves."""
+        self.page.wait_for_timeout(120)  # Chromium drops downloads past ten a second
         with self.page.expect_download() as download:
             self.figure(title).locator(".bar button", has_text=button).click()
         return Path(download.value.path()).read_bytes().decode("utf-8-sig")
