@@ -27,7 +27,6 @@ class Algorithm(GradientLearner):
     """The base of learners that move vectors of parameters. `create_fleet_model` gives an `AlgorithmModel`."""
 
     has_constraints: ClassVar[bool] = False
-    _heeds: ClassVar[tuple[str, ...]] = ("compute_time", "sends")
     _copies: ClassVar[tuple[int, int]] = (3, 0)  # of a vector, for each sensor and for each directed edge
     _step_share: ClassVar[float] = 1.0  # of the step that plain descent would choose
 
@@ -68,6 +67,10 @@ class Algorithm(GradientLearner):
         return True
 
     @property
+    def _heeds(self) -> tuple[str, ...]:
+        return ("compute_time", "sends") if self._is_parametric else ("sends",)
+
+    @property
     def _wants_scaling(self) -> bool:
         return self.step is None
 
@@ -104,10 +107,10 @@ class Algorithm(GradientLearner):
 class NeighbourAlgorithm(Algorithm):
     """The base of the built-in algorithms that send one packet to each neighbour in a round."""
 
-    _vectors: ClassVar[int] = 1  # in that packet
+    _vectors_sent: ClassVar[int] = 1  # in that packet
 
     def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
-        return Talk(self._vectors * self._numbers(inputs, outputs))
+        return Talk(self._vectors_sent * self._numbers(inputs, outputs))
 
 
 def _stiffness(model: ParametricModel, rows: Rows) -> float:

@@ -48,7 +48,7 @@ class AlgorithmModel(FleetModel):
 
     def send(self, sensors: Ints) -> None:
         """Share the parameters with the neighbours."""
-        vectors = self.fleet.as_sent(sensors, self._of(sensors))
+        vectors = self.fleet.as_sent(sensors, self._vectors(sensors))
         self.fleet.share(sensors, self._packing.pack(vectors), packed=True, only_out=True)
 
     def mix(self, sensors: Ints) -> None:
@@ -62,7 +62,7 @@ class AlgorithmModel(FleetModel):
 
     def gradients(self, sensors: Ints) -> Floats:
         """Each one's gradient at its parameters, of a fresh batch's mean loss plus λ/2 times the squared norm."""
-        problem, batch, vectors = self.fleet.problem, self.settings.batch, self._of(sensors)
+        problem, batch, vectors = self.fleet.problem, self.settings.batch, self._vectors(sensors)
         x, y, weight = self.fleet.batches(sensors, None if batch == "all" else batch)
 
         def slopes_at(outputs: Floats) -> Floats:
@@ -135,9 +135,6 @@ class AlgorithmModel(FleetModel):
     def saved_form(self) -> Mapping[str, Any] | None:
         return self._model._saved_form()
 
-    def _vectors(self, sensors: Ints) -> Floats:
-        return self._of(sensors)
-
     def _work(self, sensors: Ints) -> None:
         for _ in range(self.settings.local_steps):
             self.step(sensors)
@@ -149,7 +146,7 @@ class AlgorithmModel(FleetModel):
         if len(late := sensors[overdue]):
             self.mix(late)
 
-    def _of(self, sensors: Ints) -> Floats:
+    def _vectors(self, sensors: Ints) -> Floats:
         """Their vectors, to read. Those of a whole fleet in order need no copy."""
         return self.parameters if len(sensors) == self.fleet.count and are_rising(sensors) else self.parameters[sensors]
 
@@ -158,10 +155,10 @@ class AlgorithmModel(FleetModel):
         each = _NUMBERS_AT_ONCE // (size + inputs.shape[1] * (size // self.fleet.inputs + 1)) + 1
         with np.errstate(over="ignore", invalid="ignore"):
             if 0 < len(sensors) <= each:
-                return self._model._predict_all(self._of(sensors), inputs)
+                return self._model._predict_all(self._vectors(sensors), inputs)
             values = np.empty((*inputs.shape[:2], self.fleet.outputs))
             for part in (slice(first, first + each) for first in range(0, len(sensors), each)):
-                values[part] = self._model._predict_all(self._of(sensors[part]), inputs[part])
+                values[part] = self._model._predict_all(self._vectors(sensors[part]), inputs[part])
         return values
 
 

@@ -60,7 +60,7 @@ class ChocoModels(AlgorithmModel):
         self._fresh, self._lies = np.zeros(edges, dtype=bool), np.zeros(fleet.count, dtype=bool)
 
     def send(self, sensors: Ints) -> None:
-        told = self.fleet.as_sent(sensors, own := self._of(sensors))
+        told = self.fleet.as_sent(sensors, own := self._vectors(sensors))
         self._lies[sensors] = told is not own and (told != own).any(axis=1)
         with np.errstate(over="ignore", invalid="ignore"):
             differences = told - self._public[sensors]
@@ -85,7 +85,7 @@ class ChocoModels(AlgorithmModel):
         edges, places = edges[self._fresh[edges]], places[self._fresh[edges]]
         shares, self._fresh[edges] = self.shares[edges] * (self.settings.consensus_step or 1.0), False
         # A liar does not believe its own copy, which its model would else be pushed away from without end.
-        own = np.where(self._lies[sensors, None], self._of(sensors), self._public[sensors])
+        own = np.where(self._lies[sensors, None], self._vectors(sensors), self._public[sensors])
         mixing.add_rows(self.parameters, sensors[places], shares, self._copies[edges])
         mixing.add_rows(self.parameters, sensors, -np.bincount(places, shares, len(sensors)).astype(float), own)
 

@@ -85,10 +85,6 @@ class FedAvg(Averaging, FeatureLearner):
         return self.model is not None
 
     @property
-    def _heeded(self) -> tuple[str, ...]:
-        return self._heeds if self.model else ("sends",)
-
-    @property
     def _hub(self) -> str | None:
         return self.server
 

@@ -30,7 +30,7 @@ class FederatedModels(AlgorithmModel, HubModel):
         self._cleared.append(self._informed)
 
     def send(self, sensors: Ints) -> None:
-        vectors, rows = self.fleet.as_sent(sensors, self._of(sensors)), self.fleet.row_counts(sensors)
+        vectors, rows = self.fleet.as_sent(sensors, self._vectors(sensors)), self.fleet.row_counts(sensors)
         records = self._upload.pack(vectors, rows=rows, informed=self._informed[sensors])
         for place, sensor in enumerate(sensors.tolist()):
             self.fleet.sensors[sensor].send(self.hub, records[place : place + 1], packed=True)

@@ -20,7 +20,7 @@ class GradientTracking(NeighbourAlgorithm):
 
     kind: ClassVar[str] = "gradient_tracking"
     _copies: ClassVar[tuple[int, int]] = (10, 0)
-    _vectors: ClassVar[int] = 2
+    _vectors_sent: ClassVar[int] = 2
     _step_share: ClassVar[float] = 0.25  # it is stable only for shorter steps than DSGD
 
     def create_fleet_model(self, fleet: Fleet) -> FleetModel:
@@ -44,7 +44,7 @@ class TrackingModels(AlgorithmModel):
         self._gradients[sensors], self._owed[sensors] = gradients, self.step_sizes(sensors).ravel()
 
     def send(self, sensors: Ints) -> None:
-        pairs = self.fleet.as_sent(sensors, np.hstack([self._of(sensors), self._trackers[sensors]]))
+        pairs = self.fleet.as_sent(sensors, np.hstack([self._vectors(sensors), self._trackers[sensors]]))
         records = self._packing.pack(pairs.reshape(2 * len(sensors), -1))
         joined = records.view([("pair", records.dtype, (2,))]) if records.dtype.names else pairs
         self.fleet.share(sensors, joined, packed=True, only_out=True)

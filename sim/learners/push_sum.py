@@ -48,7 +48,8 @@ class PushSumModels(AlgorithmModel):
         return super().step_sizes(sensors) / self._weights[sensors, None]
 
     def send(self, sensors: Ints) -> None:
-        ratios, weights = self.fleet.as_sent(sensors, self._of(sensors)), self._kept[sensors] * self._weights[sensors]
+        ratios = self.fleet.as_sent(sensors, self._vectors(sensors))
+        weights = self._kept[sensors] * self._weights[sensors]
         self.fleet.share(sensors, self._packing.pack(ratios, weight=weights), packed=True, only_out=True)
 
     def mix(self, sensors: Ints) -> None:

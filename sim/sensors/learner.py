@@ -48,7 +48,6 @@ class Learner(Kind):
     default_kind: ClassVar[str | None] = "two_sided"
     has_constraints: ClassVar[bool] = True
     """Set it to False if the learner ignores the tolerances. Their violation is then measured only on request."""
-    _heeds: ClassVar[tuple[str, ...]] = ()  # which of `compute_time` and `sends` a built-in learner acts on
     _is_compiled: ClassVar[bool] = False
     _is_idle: ClassVar[bool] = False
 
@@ -71,8 +70,9 @@ class Learner(Kind):
         return self
 
     @property
-    def _heeded(self) -> tuple[str, ...]:
-        return self._heeds
+    def _heeds(self) -> tuple[str, ...]:
+        """Which of `compute_time` and `sends` a built-in learner acts on."""
+        return ()
 
     @property
     def _is_parametric(self) -> bool:

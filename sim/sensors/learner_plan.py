@@ -47,7 +47,7 @@ def _check_roles(settings: FleetSettings, key: Key) -> None:
 
 def _require(learner: Learner, setting: str, key: Key) -> None:
     """What a user's own learner heeds shows only as it runs."""
-    if is_built_in(type(learner)) and setting not in learner._heeded:
+    if is_built_in(type(learner)) and setting not in learner._heeds:
         raise InputError(
             f"The {learner.kind_name} learner would ignore this. Remove it, or use an algorithm with a `model`, such "
             "as dsgd.",

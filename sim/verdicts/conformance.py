@@ -85,7 +85,7 @@ def check_learner(
             with trial.check(name):
                 trial.run(overrides)
         settings = trial.learner()
-        if not is_built_in(type(settings)) or "compute_time" in settings._heeded:
+        if not is_built_in(type(settings)) or "compute_time" in settings._heeds:
             with trial.check("survives slow computing"):
                 cause = (
                     "measuring less often changed the result. predict() may not set a timer, compute or draw a batch"
