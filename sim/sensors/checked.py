@@ -38,17 +38,11 @@ class CheckedModel:
     def query(self, sensors: Ints, samples: Samples) -> None:
         """Start these sensors' round, and send their queries."""
         self._touch(sensors.tolist())
-        if (queries := self.model.query(sensors.copy(), samples)) is None:
-            return
-        if not hasattr(queries, "__len__") or len(queries) != len(sensors):
-            raise broken(self.model.query, f"must give a query for each of the {len(sensors)} sensors, or None")
-        for sensor, query in zip(sensors.tolist(), queries, strict=True):
-            if query is not None:
-                numbers = as_numbers(self.model.query, query).ravel()
-                size = contract.count(self.model.reply_size, self.model.reply_size(sensor))
-                numbers.flags.writeable = False
-                self._reply_sizes[sensor] = self._outputs if size is None else size
-                self._mail.ask(sensor, numbers, self._reply_sizes[sensor])
+        for sensor, query in contract.queries(self.model, sensors, samples):
+            size = contract.count(self.model.reply_size, self.model.reply_size(sensor))
+            query.flags.writeable = False
+            self._reply_sizes[sensor] = self._outputs if size is None else size
+            self._mail.ask(sensor, query, self._reply_sizes[sensor])
 
     def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
         """End these sensors' round."""
@@ -96,8 +90,8 @@ class CheckedModel:
 
     def _answer(self, sensor: int, asker: int, query: Floats) -> Floats:
         model = self.model.of(sensor) if isinstance(self.model, RoleModels) else self.model
-        reply = as_numbers(model.answer, model.answer(sensor, asker, query)).ravel()
+        method = model.of(sensor).answer if isinstance(model, SeparateModels) else model.answer
+        reply = as_numbers(method, model.answer(sensor, asker, query)).ravel()
         if len(reply) != (size := self._reply_sizes[asker]):
-            method = model.answering_method(sensor) if isinstance(model, SeparateModels) else model.answer
             raise broken(method, f"gave {len(reply)} numbers, and the asker's reply_size is {size}")
         return reply

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from models.arrays import Floats, Ints
-from sim.sensors.fleet_model import FleetModel
+from sim.sensors.fleet_model import FleetModel, Samples
 from sim.settings.plugins import as_numbers, broken
 
 Method = Callable[..., Any]
@@ -43,6 +43,16 @@ def shared_predictions(model: FleetModel, sensors: Ints, inputs: Floats, outputs
     if (values := as_numbers(method, predicted)).shape != shape:
         raise broken(method, f"gave the shape {values.shape}, and must give {shape}: sensors, rows and outputs")
     return values
+
+
+def queries(model: FleetModel, sensors: Ints, samples: Samples) -> list[tuple[int, Floats]]:
+    """Those of these sensors that ask, each with a copy of its query."""
+    if (returned := model.query(sensors.copy(), samples)) is None:
+        return []
+    if not hasattr(returned, "__len__") or len(returned) != len(sensors):
+        raise broken(model.query, f"must give a query for each of the {len(sensors)} sensors, or None")
+    each = zip(sensors.tolist(), returned, strict=True)
+    return [(sensor, as_numbers(model.query, query).ravel()) for sensor, query in each if query is not None]
 
 
 def size(method: Method) -> float:

@@ -93,7 +93,7 @@ class FleetProbe:
                 role: {"sensors": [names[sensor] for sensor in own], "honest": settings[role].is_honest}
                 for role, own in roles.items()
             }
-        self.fleet.warn_of_unheeded_settings()
+        self.fleet.roles.warn_of_unheeded_settings()
         if self._diverged:
             record.about[self.prefix]["diverged"] = {name: seconds(tick) for name, tick in self._diverged.items()}
             warn(self._divergence_warning())

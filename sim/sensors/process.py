@@ -18,10 +18,8 @@ from sim.sensors.fleet_model import FleetModel
 from sim.sensors.learner import Learner
 from sim.sensors.mail import TOPIC
 from sim.sensors.plan import FleetPlan
-from sim.sensors.role_models import RoleModels
+from sim.sensors.role_models import RoleLearners, RoleModels
 from sim.sensors.rounds import PythonRounds, Roll, Rounds, Runaway, Tally
-from sim.settings.kinds import is_built_in
-from sim.settings.warning import warn
 from sim.world.world import World
 
 _SAMPLES_A_BLOCK = 200_000
@@ -45,16 +43,9 @@ class FleetProcess:
         self._index = {node: sensor for sensor, node in enumerate(plan.nodes)}
         self._fetching: dict[int, int] = {}  # the sensors that want a model, and since when
 
-        self._learners: list[Learner] = []
-        models, self._which = [self._create(plan.settings.learner)], np.zeros(count, dtype=np.int64)
-        for name, role in plan.settings.roles.items():
-            if role.learner and len(members := plan.cast.members[name]):
-                self._which[members] = len(models)
-                models.append(self._create(role.learner))
-        self._model = model = RoleModels(models, self._which, plan.outputs) if len(models) > 1 else models[0]
-        kinds = list(map(type, self._learners))  # a built-in learner reads only the messages of its own kind
-        self._understands = [[own is other or not is_built_in(own) for other in kinds] for own in kinds]
-        self._works = ~np.array([learner._is_idle for learner in self._learners])[self._which]
+        self.roles = roles = RoleLearners(self._equipment)
+        models = [self._create(learner) for learner in roles.learners]
+        self._model = model = RoleModels(models, roles.which, plan.outputs) if len(models) > 1 else models[0]
         self.model = CheckedModel(model, self._mail)
         self._rounds: Rounds = model if isinstance(model, CompiledModel) else PythonRounds(self.model, self._equipment)
 
@@ -90,18 +81,7 @@ class FleetProcess:
         """What to raise when these sensors' models have diverged."""
         return divergence(self.plan, sensors, self.world.clock.now)
 
-    def warn_of_unheeded_settings(self) -> None:
-        """At the end: name what a user's learner never asked about, for any sensor that it was meant for."""
-        cast, equipment = self.plan.cast, self._equipment
-        theirs = np.array([not is_built_in(type(learner)) for learner in self._learners])[self._which]
-        slow, lying = (cast.compute_time + cast.compute_jitter > 0) & theirs, equipment.lies & theirs
-        if slow.any() and not self._timers.computes[slow].any():
-            warn("The time for computing had no effect: the learner never called compute().")
-        if lying.any() and not equipment.could_lie[lying].any():
-            warn("No wrong model was sent, though a role `sends` one: the learner never called as_sent().")
-
     def _create(self, learner: Learner) -> FleetModel:
-        self._learners.append(learner)
         model = learner.create_fleet_model(Fleet(self._equipment))
         needed = () if isinstance(model, CompiledModel) else ("predict", "update", "reset")
         return contract.created(learner.create_fleet_model, model, FleetModel, *needed)
@@ -124,7 +104,7 @@ class FleetProcess:
         phase, period, deadline = int(self.plan.stream.phases[sensors[0]]), self.plan.stream.period, self.plan.deadline
         to_deadline = deadline * PHASES + Phase.DEADLINE - Phase.ACTION
         to_sample = period * PHASES - to_deadline
-        workers, pays = sensors[self._works[sensors]], self.world.medium.work_costs
+        workers, pays = sensors[self.roles.works[sensors]], self.world.medium.work_costs
         nodes = np.array([self.plan.nodes[sensor] for sensor in workers.tolist()], dtype=np.int64)
         yield self.world.clock.at(phase, Phase.ACTION)
         try:
@@ -172,12 +152,12 @@ class FleetProcess:
 
     def _receive(self, message: Message) -> None:
         sensor, sender = self._ends(message)
-        if self._understands[self._which.item(sensor)][self._which.item(sender)]:
+        if self.roles.understands(sensor, sender):
             self.model.receive(sensor, sender, message.payload)
 
     def _give_model(self, request: Message) -> None:
         sensor, asker = self._ends(request)
-        if sensor not in self._fetching and self._which[sensor] == self._which[asker]:
+        if sensor not in self._fetching and self.roles.which[sensor] == self.roles.which[asker]:
             state = self.model.state(sensor)
             numbers = sum(values.size for values in state.values())
             self.world.transport.send(request.destination, request.source, "model", state, numbers, since=request.sent)

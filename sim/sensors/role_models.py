@@ -1,4 +1,4 @@
-"""The models of several learners, as one `FleetModel`."""
+"""Which learner each sensor has, and the models of several learners as one `FleetModel`."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -7,8 +7,39 @@ import numpy as np
 
 from models.arrays import Floats, Ints, rows_by_owner
 from sim.sensors import contract
+from sim.sensors.equipment import Equipment
 from sim.sensors.fleet_model import NO_MODEL, FleetModel, Replies, Samples
-from sim.settings.plugins import broken
+from sim.settings.kinds import is_built_in
+from sim.settings.warning import warn
+
+
+class RoleLearners:
+    """The fleet's own learner, and then those of its roles. `which` gives each sensor's place among them."""
+
+    def __init__(self, equipment: Equipment) -> None:
+        self._equipment, plan = equipment, equipment.plan
+        self.learners, self.which = [plan.settings.learner], np.zeros(len(plan.nodes), dtype=np.int64)
+        for name, role in plan.settings.roles.items():
+            if role.learner and len(members := plan.cast.members[name]):
+                self.which[members] = len(self.learners)
+                self.learners.append(role.learner)
+        self.works = ~np.array([learner._is_idle for learner in self.learners])[self.which]
+        kinds = list(map(type, self.learners))
+        self._understands = [[own is other or not is_built_in(own) for other in kinds] for own in kinds]
+
+    def understands(self, sensor: int, sender: int) -> bool:
+        """A built-in learner reads only the messages of its own kind."""
+        return bool(self._understands[self.which.item(sensor)][self.which.item(sender)])
+
+    def warn_of_unheeded_settings(self) -> None:
+        """At the end: name what a user's learner never asked about, for any sensor that it was meant for."""
+        cast, equipment = self._equipment.plan.cast, self._equipment
+        theirs = np.array([not is_built_in(type(learner)) for learner in self.learners])[self.which]
+        slow, lying = (cast.compute_time + cast.compute_jitter > 0) & theirs, equipment.lies & theirs
+        if slow.any() and not equipment.timers.computes[slow].any():
+            warn("The time for computing had no effect: the learner never called compute().")
+        if lying.any() and not equipment.could_lie[lying].any():
+            warn("No wrong model was sent, though a role `sends` one: the learner never called as_sent().")
 
 
 class RoleModels(FleetModel):
@@ -35,15 +66,11 @@ class RoleModels(FleetModel):
             values[rows] = contract.shared_predictions(model, sensors[rows], inputs, self._outputs)
         return values
 
-    def query(self, sensors: Ints, samples: Samples) -> list[Any]:
-        queries: list[Any] = [None] * len(sensors)
+    def query(self, sensors: Ints, samples: Samples) -> list[Floats | None]:
+        asked: dict[int, Floats] = {}
         for model, rows in self._split(sensors):
-            if (own := model.query(sensors[rows], Samples._make(values[rows] for values in samples))) is not None:
-                if not hasattr(own, "__len__") or len(own) != len(rows):
-                    raise broken(model.query, f"must give a query for each of the {len(rows)} sensors, or None")
-                for row, query in zip(rows.tolist(), own, strict=True):
-                    queries[row] = query
-        return queries
+            asked.update(contract.queries(model, sensors[rows], Samples._make(values[rows] for values in samples)))
+        return [asked.get(sensor) for sensor in sensors.tolist()]
 
     def reply_size(self, sensor: int) -> int | None:
         return self.of(sensor).reply_size(sensor)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from models.arrays import Floats, Ints, rows_by_owner
 from sim.sensors import contract
@@ -25,6 +26,10 @@ class SeparateModels(FleetModel):
         self._models: dict[int, Model] = {}
         self._fresh: dict[int, Mapping[str, Floats]] = {}  # what is saved of a sensor that ends with no model
         self._form: Mapping[str, Any] | None = None
+
+    def of(self, sensor: int) -> Model:
+        """A running sensor's own model."""
+        return self._models[sensor]
 
     def start(self, sensor: int) -> None:
         if sensor not in self._models:
@@ -58,13 +63,8 @@ class SeparateModels(FleetModel):
             raise broken(size, "is a method, and a Model's reply_size is a number")
         return size
 
-    def answer(self, sensor: int, neighbour: int, query: Floats) -> Floats:
-        model = self._models[sensor]
-        return as_numbers(model.answer, model.answer(neighbour, query))
-
-    def answering_method(self, sensor: int) -> Callable[..., Any]:
-        """The user's method behind `answer`."""
-        return self._models[sensor].answer
+    def answer(self, sensor: int, neighbour: int, query: Floats) -> ArrayLike:
+        return self._models[sensor].answer(neighbour, query)
 
     def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
         for sensor, sample in _each(sensors, samples):

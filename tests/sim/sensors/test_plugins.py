@@ -61,6 +61,8 @@ def test_an_installed_learner_is_found_and_written_back_by_its_name(install, kin
         ("return sample.x ", "self.sensor.send(0, 'text') ", 1, "TypeError: a payload holds numbers"),
         ("def predict(self, inputs):", "def predict(self, inputs):\n        return [[1, 2]]", 1, "NudgeModel.predict"),
         ("def order(self):", "def order(self):\n        return 'big'", 1, "NudgeModel.order() must give numbers"),
+        ("def order(self):", "def answer(*_):\n        return 'no'", 1, "NudgeModel.answer() must give numbers"),
+        ("def order(self):", "def answer(*_):\n        return [1, 2]", 1, "NudgeModel.answer() gave 2 numbers"),
         ("def create(self, sensor):", "def create(self, sensor):\n        return None", 1, "Nudge.create() must"),
     ],
 )
