@@ -22,6 +22,7 @@ from sim.data.settings import Data
 from sim.network.air_time import Load
 from sim.network.layout import Layout
 from sim.recording.record import Metric
+from sim.sensors.plan import FleetPlan
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, blame, suggest
 from sim.settings.warning import warn
@@ -127,6 +128,10 @@ class CoalitionPart:
             f"drawn from {words.count(len(self.pool), 'row')}."
         )
 
+    @property
+    def fleets(self) -> list[FleetPlan]:
+        return [party.fleet for party in self.parties if party.fleet]
+
     def add_load(self, load: Load) -> None:
         rate = len(self.request_ticks) / seconds(self.end)
         queries = np.array([load.size(2 + len(party.settings.features)) for party in self.parties])
@@ -135,9 +140,8 @@ class CoalitionPart:
         if self.deciders:  # the size of a policy is not known before the run
             polls = np.array([load.size(1) / decider.settings.poll for decider in self.deciders])
             load.add_routed([decider.node for decider in self.deciders], self.agent, polls)
-        for party in self.parties:
-            if party.fleet:
-                party.fleet.add_load(load)
+        for fleet in self.fleets:
+            fleet.add_load(load)
 
     def start(self, world: "World") -> list["Probe"]:
         from sim.coalition.starting import start_coalition

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from models.kernel import defaults
 from models.kernel.problem import Problem, Rows
-from models.parametric.packing import Packing
+from models.parametric.packing import Packing, Records
 from models.parametric.steps import choose_step, stiffness
 from sim.learners.gradient import GradientLearner
 from sim.learners.parametric import Linear, Mlp, ParametricModel
@@ -111,6 +111,10 @@ class NeighbourAlgorithm(Algorithm):
 
     def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
         return Talk(self._vectors_sent * self._numbers(inputs, outputs))
+
+    def _row_format(self, problem: Problem, inputs: int, outputs: int) -> Records:
+        size = self.model._sized(inputs, outputs)._size()
+        return self._packing(size).pack(np.zeros((0, size)))
 
 
 def _stiffness(model: ParametricModel, rows: Rows) -> float:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from models.arrays import Ints
+from models.arrays import Floats, Ints
 from models.kernel.features import count_features, metropolis_means
 from models.kernel.problem import Problem
 from sim.learners.features import FeatureLearner, FeatureModels
@@ -32,7 +32,10 @@ class Gossip(FeatureLearner):
         return GossipModels(fleet, self)
 
     def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
-        return Talk(count_features(problem.kernel, inputs, self.features) * outputs + 1, every=self.share_every)
+        return Talk(self._row_format(problem, inputs, outputs).shape[1], every=self.share_every)
+
+    def _row_format(self, problem: Problem, inputs: int, outputs: int) -> Floats:
+        return np.zeros((0, count_features(problem.kernel, inputs, self.features) * outputs + 1))
 
 
 class GossipModels(FeatureModels):

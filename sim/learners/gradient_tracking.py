@@ -5,7 +5,9 @@ from typing import ClassVar
 import numpy as np
 
 from models.arrays import Ints
+from models.kernel.problem import Problem
 from models.parametric import mixing
+from models.parametric.packing import Records
 from sim.learners.algorithm import NeighbourAlgorithm
 from sim.learners.algorithm_model import AlgorithmModel
 from sim.sensors.fleet import Fleet
@@ -25,6 +27,9 @@ class GradientTracking(NeighbourAlgorithm):
 
     def create_fleet_model(self, fleet: Fleet) -> FleetModel:
         return TrackingModels(fleet, self)
+
+    def _row_format(self, problem: Problem, inputs: int, outputs: int) -> Records:
+        return _in_pairs(super()._row_format(problem, inputs, outputs))
 
 
 class TrackingModels(AlgorithmModel):
@@ -46,8 +51,7 @@ class TrackingModels(AlgorithmModel):
     def send(self, sensors: Ints) -> None:
         pairs = self.fleet.as_sent(sensors, np.hstack([self._vectors(sensors), self._trackers[sensors]]))
         records = self._packing.pack(pairs.reshape(2 * len(sensors), -1))
-        joined = records.view([("pair", records.dtype, (2,))]) if records.dtype.names else pairs
-        self.fleet.share(sensors, joined, packed=True, only_out=True)
+        self.fleet.share(sensors, _in_pairs(records), packed=True, only_out=True)
 
     def mix(self, sensors: Ints) -> None:
         receivers, _, edges, rows, table = self.fleet.gather(sensors)
@@ -58,3 +62,10 @@ class TrackingModels(AlgorithmModel):
                 mixing.mix(vectors, receivers, self.shares[edges], *self._packing.unpack_rows(apart, 2 * rows + part))
         mixing.add_rows(self.parameters, sensors, -self._owed[sensors], before)
         self._owed[sensors] = 0
+
+
+def _in_pairs(records: Records) -> Records:
+    """Each two as one."""
+    if records.dtype.names:
+        return records.view([("pair", records.dtype, (2,))])
+    return records.reshape(len(records) // 2, 2 * records.shape[1])

@@ -1,10 +1,12 @@
 """Stochastic gradient push, for links that go one way."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from models.arrays import Bools, Floats, Ints
+from models.kernel.problem import Problem
 from models.parametric import mixing
 from models.parametric.packing import Packing
 from sim.learners.algorithm import NeighbourAlgorithm
@@ -28,6 +30,22 @@ class PushSum(NeighbourAlgorithm):
     def _packing(self, size: int) -> Packing:
         return Packing(size, self.precision, weight=np.float64)
 
+    def _check_links(self, names: Sequence[str], problem: Problem, heard: Bools) -> None:
+        if heard.all():
+            return
+        from scipy.sparse import coo_array, csgraph
+
+        receivers, senders = problem.owner[heard], problem.neighbour[heard]
+        graph = coo_array((np.ones(len(senders)), (senders, receivers)), shape=(len(names), len(names)))
+        parts = csgraph.connected_components(graph.tocsr(), connection="strong")[1]
+        if (leaks := np.flatnonzero(parts[senders] != parts[receivers])).size:
+            sender, receiver = names[senders[leaks[0]]], names[receivers[leaks[0]]]
+            raise InputError(
+                f"push_sum needs a way back for every link, and none leads from '{receiver}' to '{sender}', whose "
+                "weight would drain away. Add a link, or use dsgd.",
+                "network.links",
+            )
+
 
 class PushSumModels(AlgorithmModel):
     """`parameters` are the ratios. A silent neighbour is taken to send its last weight, with the sensor's own ratio.
@@ -40,8 +58,7 @@ class PushSumModels(AlgorithmModel):
         problem = fleet.problem
         self._kept = 1 / np.array([1 + len(sensor.out_neighbours()) for sensor in fleet.sensors])
         hears = [np.isin(list(sensor.neighbours), sensor.in_neighbours()) for sensor in fleet.sensors]
-        _check_ways_back(fleet, heard := np.concatenate(hears))
-        self._first_given = heard * self._kept[problem.neighbour]
+        self._first_given = np.concatenate(hears) * self._kept[problem.neighbour]
         self._weights, self._given = np.ones(fleet.count), self._first_given.copy()
 
     def step_sizes(self, sensors: Ints) -> Floats:
@@ -67,21 +84,3 @@ class PushSumModels(AlgorithmModel):
         super().reset(sensor)
         edges = self.fleet.problem.edges(sensor)
         self._weights[sensor], self._given[edges] = 1.0, self._first_given[edges]
-
-
-def _check_ways_back(fleet: Fleet, heard: Bools) -> None:
-    """Refuse a link by which weight leaves for good. `heard` is whether each edge's owner hears its neighbour."""
-    if heard.all():
-        return
-    from scipy.sparse import coo_array, csgraph
-
-    receivers, senders = fleet.problem.owner[heard], fleet.problem.neighbour[heard]
-    graph = coo_array((np.ones(len(senders)), (senders, receivers)), shape=(fleet.count, fleet.count))
-    parts = csgraph.connected_components(graph.tocsr(), connection="strong")[1]
-    if (leaks := np.flatnonzero(parts[senders] != parts[receivers])).size:
-        sender, receiver = fleet.names[senders[leaks[0]]], fleet.names[receivers[leaks[0]]]
-        raise InputError(
-            f"push_sum needs a way back for every link, and none leads from '{receiver}' to '{sender}', whose weight "
-            "would drain away. Add a link, or use dsgd.",
-            "network.links",
-        )

@@ -117,6 +117,8 @@ def make_plan(scenario: Scenario) -> Plan:
         faults = _schedule(scenario.faults, timetable)
         if sensors:
             parts.insert(0, sensors.plan())
+        for fleet in (fleet for part in parts for fleet in getattr(part, "fleets", ())):
+            fleet.check_links(timetable.wiring)
         check_threats(scenario.threats, timetable.wiring)
         overloaded = takes_air_time(timetable.wiring) and _warn_of_load(parts, timetable.wiring)
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from copy import deepcopy
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from models.arrays import Bools, Floats, Ints
 from models.indices import all_below, are_rising
 from sim.clock import seconds
 from sim.sensors.equipment import Equipment
 from sim.sensors.fleet_model import Samples
+from sim.sensors.learner_plan import format_of
 from sim.sensors.mail import Gathered, Packets
 from sim.sensors.payloads import is_numeric
 from sim.sensors.sensor import Sensor, whole
@@ -96,7 +96,7 @@ class Fleet:
         if (earlier := self._equipment.row_format) is None:
             earlier = self._equipment.row_format = rows[:0].copy()
         if (earlier.dtype, earlier.shape[1:]) != (rows.dtype, rows.shape[1:]):
-            complaint = f"share() got rows of {_format(rows)}, and earlier of {_format(earlier)}"
+            complaint = f"share() got rows of {format_of(rows)}, and earlier of {format_of(earlier)}"
             if len(self._mail.plan.settings.learners) > 1:
                 message = f"The learners of all roles must share rows of one format: {complaint}."
                 raise InputError(message, (*self._mail.plan.key, "roles"))
@@ -126,9 +126,3 @@ class Fleet:
         ):
             raise ValueError(f"sensors go by index, from 0 to {self.count - 1}")
         return indices
-
-
-def _format(rows: NDArray[Any]) -> str:
-    if rows.dtype.names:
-        return f"the type {rows.dtype}"
-    return f"{rows.shape[1]} numbers" + ("" if rows.dtype == float else f" of {rows.dtype}")

@@ -1,8 +1,12 @@
 """The interface of learners: a `Learner` holds the settings, and makes the sensors' models."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
+from numpy.typing import NDArray
+
+from models.arrays import Bools
 from models.kernel.problem import Problem, Rows
 from sim.sensors.fleet_model import FleetModel
 from sim.sensors.model import Model
@@ -91,6 +95,13 @@ class Learner(Kind):
 
     def _check_size(self, kernel: "KernelKind", inputs: int) -> None:
         """Refuse what is past a limit, before any row is made."""
+
+    def _check_links(self, names: Sequence[str], problem: Problem, heard: Bools) -> None:
+        """Refuse links that it cannot work over. `heard` is whether each edge's owner can hear its neighbour."""
+
+    def _row_format(self, problem: Problem, inputs: int, outputs: int) -> NDArray[Any] | None:
+        """That of the rows that it will share, as an array with none."""
+        return None
 
     def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
         """What it will send, if that is known before a run."""

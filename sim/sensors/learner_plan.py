@@ -1,5 +1,11 @@
 """A fleet's learners before a run: whether they can do what their roles ask, and their defaults."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from numpy.typing import NDArray
+
+from models.arrays import Ints
 from sim.sensors import contract
 from sim.sensors.learner import Calibration, Learner
 from sim.sensors.settings import FleetSettings
@@ -19,6 +25,30 @@ def with_calibrated_learners(settings: FleetSettings, calibration: Calibration, 
                 message = f"{own.kind_name} learns through one sensor, so it can only be the whole fleet's learner."
                 raise InputError(message, (*key, "roles", name, "learner"))
     return settings.model_copy(update={"learner": main, "roles": roles})
+
+
+def check_row_formats(settings: FleetSettings, members: Mapping[str, Ints], calibration: Calibration, key: Key) -> None:
+    """Refuse built-in learners whose shared rows differ. A user's own shows its rows only as it runs."""
+    theirs = {name: role.learner for name, role in settings.roles.items() if role.learner and len(members[name])}
+    rest = len(calibration.names) - sum(len(members[name]) for name in theirs)
+    first: tuple[str, str] | None = None
+    lengths = calibration.rows.inputs.shape[1], calibration.rows.targets.shape[1]
+    for name, learner in [("", settings.learner)] * bool(rest and theirs) + list(theirs.items()):
+        if is_built_in(type(learner)) and (rows := learner._row_format(calibration.problem, *lengths)) is not None:
+            first = first or (learner.kind_name, format_of(rows))
+            if format_of(rows) != first[1]:
+                raise InputError(
+                    f"The learners of all roles must share rows of one format. This {learner.kind_name} would share "
+                    f"rows of {format_of(rows)}, and another sensor's {first[0]} rows of {first[1]}.",
+                    (*key, "roles", name, "learner"),
+                )
+
+
+def format_of(rows: NDArray[Any]) -> str:
+    """The type and length of rows, in words."""
+    if rows.dtype.names:
+        return f"the type {rows.dtype}"
+    return f"{rows.shape[1]} numbers" + ("" if rows.dtype == float else f" of {rows.dtype}")
 
 
 def _calibrated(learner: Learner, calibration: Calibration, key: Key) -> Learner:

@@ -66,6 +66,10 @@ class SensorsPart:
             f"({words.count(len(stations.train.weights), 'row')}) with the {fleet.settings.learner.kind_name} learner."
         )
 
+    @property
+    def fleets(self) -> list[FleetPlan]:
+        return [self.fleet]
+
     def add_load(self, load: Load) -> None:
         self.fleet.add_load(load)
 

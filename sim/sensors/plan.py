@@ -15,8 +15,9 @@ from sim.data.stations import Stations
 from sim.data.stream import Scaling, Stream
 from sim.network.air_time import Load
 from sim.network.layout import Layout
+from sim.network.wiring import Wiring
 from sim.sensors.learner import Calibration
-from sim.sensors.learner_plan import with_calibrated_learners
+from sim.sensors.learner_plan import check_row_formats, with_calibrated_learners
 from sim.sensors.problem import Constant, Logistic, Polynomial, ProblemSettings, Squared
 from sim.sensors.roles import Cast, cast_roles
 from sim.sensors.settings import FleetSettings
@@ -62,6 +63,15 @@ class FleetPlan:
     def outputs(self) -> int:
         """The number of targets, or of labels."""
         return int(self.train.targets.shape[1])
+
+    def check_links(self, wiring: Wiring) -> None:
+        """Refuse one-way links that a learner cannot work over."""
+        if wiring.missing.any():
+            problem, nodes = self.problem, np.array(self.nodes)
+            heard = ~wiring.missing[wiring.links_between(nodes[problem.neighbour], nodes[problem.owner])]
+            roles = (role.learner for name, role in self.settings.roles.items() if len(self.cast.members[name]))
+            for learner in filter(None, [self.settings.learner, *roles]):
+                learner._check_links(self.stations.sites.names, problem, heard)
 
     def add_load(self, load: Load) -> None:
         """Add what the learner is known to send."""
@@ -125,6 +135,7 @@ def plan_fleet(
     settings = with_calibrated_learners(settings, calibration, key)
     compute = settings.compute_time, settings.compute_jitter
     cast = cast_roles(key, settings.roles, compute, layout, nodes, settings.learner._hub if settings.roles else None)
+    check_row_formats(settings, cast.members, calibration, key)
     plan = FleetPlan(key, settings, nodes, stations, scaling, train, problem, stream, deadline, cast)
     filled = {"problem": chosen, "deadline": settings.deadline or settings.period / 2}
     if settings.measure_constraints is None:

@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from tests.parametric import LINKS, RIDGE, Regression, final_parameters, metropolis, one_way
-from tests.running import record
+from tests.running import plan, record
 
 ROUNDS, STEP = 12, 0.05
 ARCS = [(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 0), (0, 3), (0, 2), (2, 1)]
@@ -306,7 +306,7 @@ def test_too_few_to_outvote_a_liar_do_not_mix_and_are_warned_of(task, learner, w
 def test_push_sum_refuses_a_link_with_no_way_back(task):
     options, rules = one_way([arc for arc in ARCS if arc != (5, 0)])
     with pytest.raises(sim.InputError, match="none leads from '1' to '0'"):
-        task.run(settings("push_sum"), rules, **options)
+        plan(task.scenario(settings("push_sum"), **options), rules)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Sensors that differ from the rest."""
 
 import json
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -190,4 +191,29 @@ def test_drawn_roles_differ_by_replication_and_grow_by_keeping_their_sensors():
 )
 def test_roles_that_cannot_work_are_refused(sensors, message):
     with pytest.raises(sim.InputError, match=message):
-        record(small(sensors=sensors))
+        plan(small(sensors=sensors))
+
+
+@pytest.mark.parametrize("kind", ["gossip", "dsgd", "gradient_tracking", "push_sum", "choco"])
+def test_a_learner_shares_the_rows_that_it_announced(kind):
+    for options in [{}] + [{"precision": "int8"}, {"precision": "float32", "model": "mlp"}] * (kind != "gossip"):
+        scenario = small(duration=2, sensors={"learner": {"kind": kind} | options})
+        with patch.object(sim.Fleet, "share", autospec=True, side_effect=sim.Fleet.share) as share:
+            record(scenario)
+        fleet, rows = plan(scenario).parts[0].fleet, share.call_args.args[2]
+        announced = fleet.settings.learner._row_format(fleet.problem, fleet.inputs, fleet.outputs)
+        assert (announced.dtype, announced.shape[1:]) == (rows.dtype, rows.shape[1:])
+
+
+@pytest.mark.parametrize("count", [0, 6])
+def test_the_rows_of_a_learner_that_no_sensor_has_need_not_fit(count):
+    sensors = {"learner": "dsgd", "roles": {"a": {"count": count, "learner": "choco"}}}
+    assert record(small(duration=2, sensors=sensors)).summary["sensors.updates"] > 0
+
+
+def test_rows_of_a_users_learner_that_do_not_fit_are_refused_as_it_runs():
+    class Mine(type(sim.Learner.parse({"kind": "choco"}))):
+        pass
+
+    with pytest.raises(sim.InputError, match="rows of one format"):
+        record(small(sensors={"learner": "dsgd", "roles": {"a": {"nodes": 1, "learner": Mine}}}))
