@@ -13,7 +13,7 @@ from models.compiled import inlined, inner
 from models.kernel import cholesky
 from models.kernel.bank import Bank, Staging, kernel_row
 from models.kernel.kernels import kernel_arguments, kernel_at_itself, kernel_values
-from models.kernel.vectors import copy, dot, subtract
+from models.kernel.vectors import copy, dot, find, subtract
 
 # Below this share of κ(x, x), a Schur complement is rounding error: the point lies in the dictionary's span.
 _DEPENDENT = 1e-15
@@ -45,8 +45,8 @@ def _merge_repeats(bank: Bank, staging: Staging, member: int, count: int) -> int
     left = 0
     for new in range(count):
         x = staging.points[new]
-        old = _find(bank.points[member].T, bank.order[member], x)
-        twin = _find(staging.points, left, x)
+        old = find(bank.points[member].T, bank.order[member], x)
+        twin = find(staging.points, left, x)
         for output in range(staging.weights.shape[1]):
             if old >= 0:
                 bank.weights[member, output, old] += staging.weights[new, output]
@@ -177,17 +177,6 @@ def _squared_weight(weights: Floats, element: int) -> float:
     for output in range(len(weights)):
         total += weights[output, element] * weights[output, element]
     return total
-
-
-@inlined
-def _find(points: Floats, count: int, x: Floats) -> int:
-    for m in range(count):
-        axis = 0
-        while axis < len(x) and points[m, axis] == x[axis]:
-            axis += 1
-        if axis == len(x):
-            return m
-    return -1
 
 
 @inlined

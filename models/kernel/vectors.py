@@ -25,3 +25,21 @@ def dot(left: Floats, right: Floats, count: int) -> float:
     for m in range(count):
         total += left[m] * right[m]
     return total
+
+
+@inlined
+def same(left: Floats, right: Floats) -> bool:
+    """Whether all entries are equal."""
+    axis = 0
+    while axis < len(left) and left[axis] == right[axis]:
+        axis += 1
+    return axis == len(left)
+
+
+@inlined
+def find(rows: Floats, count: int, x: Floats) -> int:
+    """Which of the first `count` rows is `x`, or −1."""
+    for m in range(count):
+        if same(x, rows[m]):
+            return m
+    return -1

@@ -10,6 +10,7 @@ from models.arrays import Floats, Ints
 from models.compiled import box, direct
 from models.kernel import bank
 from models.kernel.primal_dual import Rule
+from models.kernel.recurring import new_recurring
 from sim.learners import kernel_mail, kernel_rounds
 from sim.learners.kernel_rounds import GUARDED, RUNAWAY, Asking, Exchanges, KernelState, Turns
 from sim.sensors.compiled_model import CompiledModel, Roll, Runaway
@@ -34,6 +35,7 @@ class KernelModels(CompiledModel):
         self._told = False
         self._bank = bank.new_bank(fleet.problem.kernel, count, inputs, outputs)
         self._staging = bank.new_staging(self._bank)
+        self._recurring = new_recurring(self._bank, edges / count)
         self._inbox = agenda.new_agenda(count, inputs + outputs + 1, float)
         self._exchanges = Exchanges(
             dual=np.zeros(edges),
@@ -93,6 +95,7 @@ class KernelModels(CompiledModel):
 
     def reset(self, sensor: int) -> None:
         self._bank.order[sensor] = self._turns.updates[sensor] = self._turns.guarded[sensor] = 0
+        self._recurring.summed[sensor] = 0
         self._exchanges.dual[self.fleet.problem.edges(sensor)] = 0
 
     def predict(self, sensors: Ints, inputs: Floats) -> Floats:
@@ -144,5 +147,5 @@ class KernelModels(CompiledModel):
         self._told = True
 
     def _pack(self) -> None:
-        parts = self._bank, self._staging, self._exchanges, self._turns, self._inbox
+        parts = self._bank, self._staging, self._recurring, self._exchanges, self._turns, self._inbox
         self._box = box(KernelState(self._rule, self._asking, *parts, self.graph, self.roll))

@@ -16,9 +16,10 @@ from models.arrays import Bools, Floats, Ints, Keys
 from models.channel.steps import NEVER
 from models.compiled import Box, compiled, inlined, inner
 from models.draws import subkey, uniform
-from models.kernel.bank import Bank, Staging, evaluate, evaluate_each
+from models.kernel.bank import Bank, Staging, evaluate
 from models.kernel.komp import compress
 from models.kernel.primal_dual import Rule, guard, neighbour_weight, own_weight, pull, step_size
+from models.kernel.recurring import Recurring, look_up_each
 from models.kernel.vectors import copy
 from sim.sensors.compiled_model import Graph, Roll, Wires, ask, can_ask, count, observe, was_answered
 
@@ -69,6 +70,7 @@ class KernelState(NamedTuple):
     asking: Asking
     bank: Bank
     staging: Staging
+    recurring: Recurring
     exchanges: Exchanges
     turns: Turns
     inbox: Agenda  # for each sensor, the two-sided queries that reach it: x, the asker's prediction, the dual
@@ -100,7 +102,7 @@ def take_samples(transport: Box[Wires], models: Box[KernelState], beat: Ints, ro
         copy(x, roll.block.inputs[sensor, column])
         copy(turns.y[sensor], roll.block.targets[sensor, column])
         evaluate(state.bank, sensor, x, prediction)
-        evaluate_each(state.bank, graph.neighbour[first:stop], x, exchanges.answer[first:stop])
+        look_up_each(state.recurring, state.bank, graph.neighbour[first:stop], x, exchanges.answer[first:stop])
 
         left, key = wanted, subkey(turns.key[sensor], round)
         for number in range(first, stop):
@@ -189,6 +191,7 @@ def update(transport: Box[Wires], models: Box[KernelState], beat: Ints, now: int
                 turns.need[0] = RUNAWAY
                 return place
         compress(bank, staging, sensor, staged, shrink, rule.parsimony * step * step * share, rule.max_order)
+        state.recurring.summed[sensor] = 0
         if turns.expects[sensor] > now:
             _answer_again(bank, graph, exchanges, turns.x, sensor, now)
     return len(beat)
@@ -198,7 +201,7 @@ def update(transport: Box[Wires], models: Box[KernelState], beat: Ints, now: int
 def replace_model(models: Box[KernelState], sensor: int, order: int, now: int) -> None:
     """Give a sensor the function of the first `order` staged elements."""
     state = models.value
-    state.bank.order[sensor] = 0
+    state.bank.order[sensor] = state.recurring.summed[sensor] = 0
     compress(state.bank, state.staging, sensor, order, 1.0, 0.0, state.rule.max_order)
     evaluate(state.bank, sensor, state.turns.x[sensor], state.turns.prediction[sensor])
     _answer_again(state.bank, state.graph, state.exchanges, state.turns.x, sensor, now)
