@@ -2,7 +2,8 @@
 
 `compiled` marks a function that Python calls; `inner` and `inlined` mark those that only these call.
 The latter two allocate nothing and count no references, which is most of their speed. None uses fast-math,
-so a result never depends on how the optimiser ordered a sum.
+so a result never depends on how the optimiser ordered a sum. To load a function that makes an array, Numba imports
+much of its compiler, so those that every run calls are given their results' arrays.
 """
 
 import hashlib
@@ -19,6 +20,7 @@ from numba.experimental import structref
 from numba.extending import overload
 
 from models.compiler import Cache, PieceCompiler, ProgramCompiler, with_plain_arguments
+from models.sources import sources
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")
@@ -33,11 +35,9 @@ def cache_folder() -> Path:
 
     Numba itself checks only the file of the cached function, and would miss an edit to one that it calls.
     """
-    root = Path(__file__).parents[1]
     digest = hashlib.blake2b(digest_size=8)
-    for path in sorted([*root.glob("models/**/*.py"), *root.glob("sim/**/*.py")]):
-        source = path.read_bytes()
-        if b"from models.compile" in source or path.name == "compiler.py":
+    for source in sources():
+        if b"from models.compile" in source or b"import llvmlite" in source:
             digest.update(source)
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
     return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "shoal" / digest.hexdigest()

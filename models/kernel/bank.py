@@ -112,13 +112,17 @@ def evaluate(bank: Bank, member: int, x: Floats, out: Floats) -> None:
         out[output] = dot(bank.weights[member, output], bank.values, bank.order[member])
 
 
-@compiled
 def predict(bank: Bank, members: Ints, inputs: Floats) -> Floats:
     """For each row of `inputs`, the value of the expansion that `members` names for it."""
     out = np.empty((len(inputs), bank.weights.shape[1]))
+    _predict(bank, members, inputs, out)
+    return out
+
+
+@compiled
+def _predict(bank: Bank, members: Ints, inputs: Floats, out: Floats) -> None:
     for row in range(len(inputs)):
         evaluate(bank, members[row], inputs[row], out[row])
-    return out
 
 
 def squared_norm(bank: Bank, member: int) -> float:

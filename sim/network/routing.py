@@ -51,11 +51,9 @@ def next_links(state: Box[Wires], first_link: Ints, destination: int, tick: int)
 
 
 @compiled
-def working_links(state: Box[Wires], tick: int) -> Bools:
-    """Which links could carry a packet at `tick`: those that routing would use, unless they are in a burst."""
+def find_working(state: Box[Wires], tick: int, working: Bools) -> None:
+    """Mark the links that could carry a packet at `tick`: those that routing would use, unless they are in a burst."""
     wires = state.value
-    working = np.empty(len(wires.links), dtype=np.bool_)
     for number in range(len(working)):
         link = wires.links[number]
         working[number] = _works(wires, number, tick) and not (link.burst_rate > 0 and in_burst(link, tick))
-    return working

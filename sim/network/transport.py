@@ -15,7 +15,7 @@ from models.compiled import Box, box, compiled, direct
 from sim.clock import Clock, Phase
 from sim.network import transmission
 from sim.network.cuts import Cuts
-from sim.network.routing import NO_LINK, next_links
+from sim.network.routing import NO_LINK, find_working, next_links
 from sim.network.tracing import MESSAGE, ROW, Chosen, Tracer
 from sim.network.transmission import SENT, Wires
 
@@ -144,6 +144,12 @@ class Transport:
     def switch(self, node: int, up: bool) -> None:
         """Note whether a node runs."""
         self.forget_routes()
+
+    def working_links(self, tick: int) -> Bools:
+        """What `find_working` finds."""
+        working = np.empty(len(self.wires.links), dtype=bool)
+        find_working(self.box, tick, working)
+        return working
 
     def next_link(self, node: int, destination: int) -> int:
         """The first link of a working path with the fewest hops, or NO_LINK."""

@@ -8,7 +8,6 @@ from models.arrays import Floats, Ints
 from models.channel.link import Fate
 from sim.clock import seconds
 from sim.network.medium.plan import MediumPlan
-from sim.network.routing import working_links
 from sim.network.transmission import BYTES, IN_FLIGHT, RETRIES, SENT
 from sim.recording.energy import BATTERY_METRICS, stepped_columns
 from sim.recording.packets import add_packets
@@ -86,7 +85,7 @@ class NetworkProbe:
                     positions[node] = tracks.positions[spans[-1][0] // tracks.step, node]
         frame = {"time": np.full(count, seconds(tick)), "node": np.arange(count), "up": np.array(self.world.up)}
         self._frames.append(frame | dict(zip(self._axes, positions.T, strict=True)) | values)
-        self._down.append(np.flatnonzero(~working_links(self.world.transport.box, tick)))
+        self._down.append(np.flatnonzero(~self.world.transport.working_links(tick)))
 
     def finish(self, record: Record, ticks: list[int]) -> None:
         """Add the network's metrics at these measurements, and its tables."""

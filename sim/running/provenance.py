@@ -7,6 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
+from models.sources import sources
 from sim.running.plugin_code import PluginCode, plugin_classes
 from sim.running.scenario import Scenario
 from sim.settings.version import VERSION
@@ -46,10 +47,7 @@ def file_digest(path: Path) -> str:
 @cache
 def code_digest() -> str:
     """A digest of the version, and of all the code that a result depends on."""
-    root, digest = Path(__file__).parents[2], hashlib.sha256(VERSION.encode())
-    for path in sorted([*root.glob("sim/**/*.py"), *root.glob("models/**/*.py")]):
-        digest.update(path.read_bytes().replace(b"\r\n", b"\n"))
-    return digest.hexdigest()
+    return hashlib.sha256(b"".join([VERSION.encode(), *sources()])).hexdigest()
 
 
 def versions() -> dict[str, str]:

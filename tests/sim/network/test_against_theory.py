@@ -8,7 +8,6 @@ from scipy import stats
 
 from models.channel.link import Fate
 from models.channel.steps import NEVER
-from sim.network.routing import working_links
 from sim.network.transmission import BYTES, RETRIES
 from sim.world.world import World
 from tests.running import plan, record, small
@@ -67,7 +66,7 @@ def test_bursts_start_from_the_steady_state():
     network = {"topology": "complete", "link": {"loss": {"kind": "bursty", "rate": 0.3, "mean_outage": 1e4}}}
     planned = plan(small(data={"synthetic": {"nodes": 100, "rows": 2}}, network=network))
     world = World(planned.timetable, planned.interval)
-    assert_share(~working_links(world.transport.box, 0)[world.wiring.source < world.wiring.target], 0.3)
+    assert_share(~world.transport.working_links(0)[world.wiring.source < world.wiring.target], 0.3)
 
 
 @pytest.mark.parametrize("rate", [0, 1])
