@@ -1,15 +1,17 @@
 """Batteries' part of a record, and where each node's energy went."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from models.arrays import Floats
 from sim.clock import TICKS_PER_SECOND, seconds
 from sim.network.medium.state import USES
-from sim.network.medium.transport import SteppedTransport
 from sim.recording.record import Metric, Record
 from sim.world.world import World
+
+if TYPE_CHECKING:
+    from sim.network.medium.transport import SteppedTransport
 
 BATTERY_METRICS = {
     "battery.first_death": Metric(
@@ -30,7 +32,7 @@ BATTERY_METRICS = {
 }
 
 
-def stepped_columns(world: World, transport: SteppedTransport) -> dict[str, Any]:
+def stepped_columns(world: World, transport: "SteppedTransport") -> dict[str, Any]:
     """At the end of a run, for the table of nodes. Energies are joules, and times seconds."""
     transport.settle()
     nodes, spent = transport.medium.nodes, transport.medium.spent
@@ -47,7 +49,7 @@ def stepped_columns(world: World, transport: SteppedTransport) -> dict[str, Any]
 class BatteryProbe:
     """Measures the nodes that have a battery of some capacity."""
 
-    def __init__(self, world: World, transport: SteppedTransport) -> None:
+    def __init__(self, world: World, transport: "SteppedTransport") -> None:
         self.world, self.transport = world, transport
 
     def totals(self) -> None:
@@ -72,7 +74,7 @@ class BatteryProbe:
         record.add_spells("empty_batteries", world.flat, world.end)
 
 
-def _lives(world: World, transport: SteppedTransport) -> Floats:
+def _lives(world: World, transport: "SteppedTransport") -> Floats:
     """NaN for a node that would never be empty. Time that a node was down does not thin its mean draw."""
     spent, charge = transport.medium.spent.sum(axis=1), transport.medium.nodes["charge"]
     running = np.full(len(spent), seconds(world.end))

@@ -15,7 +15,7 @@ from sim.recording.settings import Recording
 from sim.requirements.settings import Requirement
 from sim.running.threats import Threat
 from sim.sensors.settings import Sensors
-from sim.settings.base import Name, OneOrMore, Settings, wrong
+from sim.settings.base import Name, OnDemand, OneOrMore, Settings, wrong
 from sim.settings.document import Document, read_document
 from sim.settings.errors import InputError, suggest
 from sim.settings.kinds import AnyKind
@@ -46,7 +46,7 @@ class Scenario(Settings):
     """Who is linked to whom, and how well."""
     sensors: Sensors | None = None
     """Sensors that learn a function together."""
-    coalition: Coalition | None = None
+    coalition: Annotated[Coalition, OnDemand()] | None = None
     """Parties that share only confidences, and an agent that learns a global policy from them."""
     traffic: OneOrMore[Source] = []
     """Plain packets, alone or as load beside the learners."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sim.clock import seconds
 from sim.custom_metrics.probe import CustomProbe
 from sim.network.air_time import takes_air_time, warn_of_air_time
-from sim.network.medium.transport import Hindsight, Unforeseen
+from sim.network.medium.hindsight import Hindsight, Unforeseen
 from sim.recording.record import Record
 from sim.recording.recorder import Recorder
 from sim.running.plan import Plan

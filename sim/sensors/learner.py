@@ -49,6 +49,7 @@ class Learner(Kind):
     family: ClassVar[str] = "learner"
     _methods: ClassVar[tuple[str, ...]] = ("create", "create_fleet_model")
     home: ClassVar[str] = "sim.learners"
+    _usual_home: ClassVar[str | None] = "sim.learners.primal_dual"
     default_kind: ClassVar[str | None] = "two_sided"
     has_constraints: ClassVar[bool] = True
     """Set it to False if the learner ignores the tolerances. Their violation is then measured only on request."""

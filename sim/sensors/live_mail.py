@@ -1,22 +1,25 @@
 """A fleet's mail on a stepped medium, where a packet's arrival is known only once it has happened."""
 
 import heapq
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from models.arrays import Ints
 from models.channel.steps import NEVER
-from sim.network.medium.transport import SteppedTransport
 from sim.sensors.mail import Mail, Query
 from sim.sensors.plan import FleetPlan
 from sim.sensors.shelf import NONE, Shelf
 from sim.world.world import World
 
+if TYPE_CHECKING:
+    from sim.network.medium.transport import SteppedTransport
+
 
 class LiveMail(Mail):
     """What has arrived is moved from the medium's mailboxes to its receivers whenever anyone looks."""
 
-    def __init__(self, plan: FleetPlan, world: World, stepped: SteppedTransport) -> None:
+    def __init__(self, plan: FleetPlan, world: World, stepped: "SteppedTransport") -> None:
         super().__init__(plan, world)
         self._stepped, self._query_box, self._row_box = stepped, stepped.open_mailbox(), stepped.open_mailbox()
         self._sent_queries: dict[int, tuple[int, Query]] = {}  # by packet, each with its receiver

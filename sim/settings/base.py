@@ -14,7 +14,7 @@ from pydantic import (
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import PydanticCustomError
+from pydantic_core import PydanticCustomError, core_schema
 
 from sim.settings.errors import suggest
 
@@ -114,6 +114,23 @@ class OrShortForm:
 
     def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> Any:
         return {"anyOf": [handler(core), {"type": ["string", "number"]}]}
+
+
+class OnDemand:
+    """Marks a large group of keys that most scenarios lack. Its checks are built only for those that have it."""
+
+    def __get_pydantic_core_schema__(self, group: type[Settings], handler: Any) -> Any:
+        self._group = group
+        writer = core_schema.plain_serializer_function_ser_schema(self._written, info_arg=True)
+        return core_schema.no_info_plain_validator_function(group.model_validate, serialization=writer)
+
+    def __get_pydantic_json_schema__(self, core: Any, handler: Any) -> Any:
+        self._group.model_rebuild()
+        return handler(self._group.__pydantic_core_schema__)
+
+    @staticmethod
+    def _written(settings: Settings, info: SerializationInfo) -> dict[str, Any]:
+        return settings.model_dump(mode=info.mode, context=info.context)
 
 
 OneOrMore = Annotated[list[T], BeforeValidator(listed), _OneOrMore()]

@@ -31,6 +31,7 @@ class Kind(Settings):
 
     family: ClassVar[str]
     home: ClassVar[str]  # the module or package that holds the built-in kinds
+    _usual_home: ClassVar[str | None] = None  # a module of that package to try first, to spare importing them all
     default_kind: ClassVar[str | None] = None
     number_means: ClassVar[tuple[str, str] | None] = None  # the kind and the key that a bare number stands for
     kind: ClassVar[str]
@@ -52,13 +53,21 @@ class Kind(Settings):
         """The family's own kinds, by name."""
         home = importlib.import_module(cls.home)
         children = pkgutil.iter_modules(getattr(home, "__path__", []), f"{cls.home}.")
-        modules = [home, *(importlib.import_module(child.name) for child in children)]
+        return cls._kinds_in(home, *(importlib.import_module(child.name) for child in children))
+
+    @classmethod
+    def _kinds_in(cls, *modules: ModuleType) -> dict[str, type[Self]]:
         return {
             member.kind: member
             for module in modules
             for member in vars(module).values()
             if isinstance(member, type) and issubclass(member, cls) and "kind" in vars(member)
         }
+
+    @classmethod
+    def _find_built_in(cls, name: str) -> type[Self] | None:
+        usual = cls._kinds_in(importlib.import_module(cls._usual_home)) if cls._usual_home else {}
+        return usual.get(name) or cls.built_in().get(name)
 
     @classmethod
     def find(cls, name: str | type) -> type[Self]:
@@ -77,7 +86,7 @@ class Kind(Settings):
                 classes = [key for key, member in members.items() if isinstance(member, type)]
                 raise ValueError(f"{module} has no class '{attribute}'. {suggest(attribute, classes)}")
             found = members[attribute]
-        elif (found := cls.built_in().get(name.lower().replace("-", "_"))) is None:
+        elif (found := cls._find_built_in(name.lower().replace("-", "_"))) is None:
             from importlib.metadata import entry_points
 
             installed = entry_points(group=f"shoal.{cls.family}")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from models.arrays import Ints
 from models.channel.steps import NEVER
 from sim.clock import Clock, Phase, Process
+from sim.network.medium.hindsight import Hindsight
 from sim.network.medium.state import COMPUTING, SENSING
-from sim.network.medium.transport import Hindsight, SteppedTransport
 from sim.network.tracing import Chosen
 from sim.network.transport import Transport
 from sim.world.lives import Outage
@@ -52,6 +52,8 @@ class World:
                 self.clock.start(self._membership(node, lives.absences(node)))
         shared, self.stepped = (self.clock, timetable.cuts, stops, interval, traced), None
         if self.medium.stepped:
+            from sim.network.medium.transport import SteppedTransport
+
             self.stepped = SteppedTransport(*shared, self.medium, self._battery_changed, hindsight)
         self.transport = self.stepped or Transport(*shared)
 

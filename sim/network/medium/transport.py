@@ -13,6 +13,7 @@ from sim.clock import TICKS_PER_SECOND, Clock, seconds
 from sim.network.cuts import Cuts
 from sim.network.medium import engine
 from sim.network.medium.building import new_medium, with_room
+from sim.network.medium.hindsight import Hindsight, Unforeseen
 from sim.network.medium.plan import MediumPlan
 from sim.network.medium.state import NONE, WAKING, Medium
 from sim.network.tracing import MESSAGE, QUERY, ROW, Chosen
@@ -20,18 +21,10 @@ from sim.network.transmission import IN_FLIGHT
 from sim.network.transport import Message, Transport
 from sim.settings.warning import warn
 
-Hindsight = tuple[tuple[int, int], ...]  # nodes, and the ticks at which earlier passes of a run saw them run empty
 # A run may always start again a few times, and a small one more often: until that has cost so many packets.
 _FEW_REPLAYS, _MOST_REPLAYS, _REPLAYED_PACKETS = 5, 100, 5_000_000
 _EVENTS_A_PACKET = 6
 _NOTHING = np.zeros(0, dtype=np.int64)
-
-
-class Unforeseen(Exception):
-    """A node ran empty at this tick, and a packet on its way there should have been retried already."""
-
-    def __init__(self, node: int, tick: int) -> None:
-        self.node, self.tick = node, tick
 
 
 class SteppedTransport(Transport):
