@@ -8,7 +8,8 @@ much of its compiler, so those that every run calls are given their results' arr
 
 import hashlib
 import os
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -29,18 +30,22 @@ _ALWAYS = {"error_model": "numpy", "no_cfunc_wrapper": True, "no_rewrites": True
 _INNER = _ALWAYS | {"_nrt": False, "no_cpython_wrapper": True, "pipeline_class": PieceCompiler}
 
 
+def machine_code_digest(modules: Mapping[str, bytes]) -> str:
+    """A digest of the modules with compiled code, and of those whose constants and functions they may take in.
+
+    Numba itself checks only the file of the cached function, and would miss an edit to any other.
+    """
+    own = {name for name, source in modules.items() if b"\nfrom models.compile" in source}
+    imported = {name.decode() for module in own for name in re.findall(rb"\nfrom (\S+) import", modules[module])}
+    counted = b"".join(source for name, source in modules.items() if name in own or name in imported)
+    return hashlib.blake2b(counted, digest_size=8).hexdigest()
+
+
 @cache
 def cache_folder() -> Path:
-    """Where machine code is kept. Its name digests every compiled source.
-
-    Numba itself checks only the file of the cached function, and would miss an edit to one that it calls.
-    """
-    digest = hashlib.blake2b(digest_size=8)
-    for source in sources():
-        if b"from models.compile" in source or b"import llvmlite" in source:
-            digest.update(source)
+    """Where machine code is kept."""
     user_cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")  # noqa: PTH111 (never raises)
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "shoal" / digest.hexdigest()
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache) / "shoal" / machine_code_digest(sources())
 
 
 def compiled(function: F) -> F:

@@ -1,16 +1,19 @@
 """The simulator's own source, from which the names of caches and the fingerprints of results are made."""
 
 import os
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 
 
 @cache
-def sources() -> tuple[bytes, ...]:
-    """The content of each module of `models` and `sim`, in a fixed order, with plain line ends."""
-    contents = []
-    for package in ("models", "sim"):
-        for folder, inner, names in os.walk(Path(__file__).parents[1] / package):
+def sources() -> Mapping[str, bytes]:
+    """Each module of `models` and `sim` by its dotted name, in a fixed order, with plain line ends."""
+    root, found = Path(__file__).parents[1], {}
+    for top in ("models", "sim"):
+        for folder, inner, files in os.walk(root / top):
             inner[:] = sorted(set(inner) - {"__pycache__"})
-            contents += [Path(folder, name).read_bytes() for name in sorted(names) if name.endswith(".py")]
-    return tuple(content.replace(b"\r\n", b"\n") for content in contents)
+            package = ".".join(Path(folder).relative_to(root).parts)
+            for file in sorted(name for name in files if name.endswith(".py")):
+                found[f"{package}.{file[:-3]}"] = Path(folder, file).read_bytes().replace(b"\r\n", b"\n")
+    return found

@@ -47,7 +47,7 @@ def file_digest(path: Path) -> str:
 @cache
 def code_digest() -> str:
     """A digest of the version, and of all the code that a result depends on."""
-    return hashlib.sha256(b"".join([VERSION.encode(), *sources()])).hexdigest()
+    return hashlib.sha256(b"".join([VERSION.encode(), *sources().values()])).hexdigest()
 
 
 def versions() -> dict[str, str]:

@@ -6,6 +6,7 @@ import pytest
 from numba.core.caching import IndexDataCacheFile
 
 from models import compiled, compiler
+from models.sources import sources
 
 
 @compiled.inner
@@ -55,3 +56,18 @@ def test_one_compilation_of_an_inner_function_serves_every_constant_and_width(fr
 
     assert compiled.compiled(sum_of_squares)(np.int32(-100_000)) == 10**10 + 13
     assert len(square.signatures) == 1
+
+
+@pytest.mark.parametrize(
+    ("module", "counts"),
+    [
+        ("models.kernel.komp", True),
+        ("models.compiler", True),
+        ("sim.network.medium.state", True),  # it has no compiled code, but the numbers that such code uses
+        ("sim.sensors.rounds", True),
+        ("sim.coalition.voting", False),
+    ],
+)
+def test_an_edit_to_anything_that_machine_code_holds_gives_it_a_new_folder(module, counts):
+    edited = {**sources(), module: sources()[module] + b"MORE = 1\n"}
+    assert (compiled.machine_code_digest(edited) != compiled.cache_folder().name) == counts

@@ -163,6 +163,14 @@ def test_help_imports_no_numerical_library():
     assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stdout == "set()\n"
 
 
+def test_a_plain_run_imports_nothing_of_the_features_that_it_lacks():
+    unused = {"sim.network.medium.engine", "sim.learners.dsgd", "sim.coalition.part", "numba.np.arrayobj", "plotly"}
+    script = f"import sys, sim; sim.run({str(REPLAY)!r}, {{'duration': 2}}); print({unused} & set(sys.modules))"
+    command = [sys.executable, "-c", script]
+    sim.run(REPLAY, {"duration": 2})  # so that the other process need not compile
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "set()\n"
+
+
 def test_list_names_the_shipped_scenarios():
     assert "gulf-temperature" in shoal("list").out
 
