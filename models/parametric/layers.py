@@ -50,6 +50,11 @@ class Layers:
                 slopes *= seen[depth] > 0 if self.activation == "relu" else 1 - np.square(seen[depth])
         return gradients
 
+    def dead_shares(self, parameters: Floats, inputs: Floats) -> Floats:
+        """For each model, the share of units that give 0 for every row, in the hidden layer where that is largest."""
+        hidden = self._forward(self._matrices(parameters), inputs)[1:-1]
+        return np.asarray(np.max([(values == 0).all(axis=1).mean(axis=1) for values in hidden], axis=0))
+
     @cached_property
     def _spans(self) -> list[tuple[int, int, int]]:
         spans = [(0, 0, 0)]

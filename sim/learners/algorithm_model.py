@@ -12,8 +12,10 @@ from sim.learners.algorithm import Algorithm
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
 from sim.settings.plugins import broken
+from sim.settings.warning import warn
 
 _NUMBERS_AT_ONCE = 2_000_000
+_SENSORS_REVIEWED, _ROWS_REVIEWED, _MOSTLY_DEAD = 10, 200, 0.9
 
 
 class AlgorithmModel(FleetModel):
@@ -134,6 +136,18 @@ class AlgorithmModel(FleetModel):
 
     def saved_form(self) -> Mapping[str, Any] | None:
         return self._model._saved_form()
+
+    def _review(self, sensors: Ints, inputs: Floats) -> None:
+        rows = np.random.default_rng(0).choice(len(inputs), min(len(inputs), _ROWS_REVIEWED), replace=False)
+        some = self.parameters[sensors[:: len(sensors) // _SENSORS_REVIEWED + 1]]
+        with np.errstate(over="ignore", invalid="ignore"):
+            dead = [self._model._dead_shares(vector[None], inputs[rows]) for vector in some]
+        if dead and np.mean(dead) >= _MOSTLY_DEAD:
+            warn(
+                f"Nearly all of a hidden layer's ReLUs have died, as they do if the step, {self.settings.step:g}, is "
+                "too long for the inputs' scale. They give 0 for every row tried, and so have no gradient. Try a "
+                "smaller step, or none: the data are then scaled, and a step is chosen."
+            )
 
     def _work(self, sensors: Ints) -> None:
         for _ in range(self.settings.local_steps):

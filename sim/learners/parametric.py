@@ -89,6 +89,10 @@ class ParametricModel(Kind):
     def _caution(self) -> None:
         """Warn of what a user may not expect of this model."""
 
+    def _dead_shares(self, parameters: Floats, inputs: Floats) -> Floats:
+        """As `Layers.dead_shares`, if it is known to have such units."""
+        return np.zeros(len(parameters))
+
 
 class _Dense(ParametricModel):
     """Steps all sensors in a few products of matrices, unless a subclass has a method of its own."""
@@ -141,3 +145,7 @@ class Mlp(_Dense):
     """What follows each of them."""
     output_gain: Positive | None = None
     """A factor on the last layer's first weights. By default 1 or, with no `step`, the target's spread if less."""
+
+    def _dead_shares(self, parameters: Floats, inputs: Floats) -> Floats:
+        known = self._as_built and self.activation == "relu"
+        return (self.layers.dead_shares if known else super()._dead_shares)(parameters, inputs)

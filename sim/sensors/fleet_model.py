@@ -90,6 +90,9 @@ class FleetModel:
         """As `Model.saved_form`."""
         return None
 
+    def _review(self, sensors: Ints, inputs: Floats) -> None:
+        """At the end, warn of what has kept these sensors from learning. `inputs` are those of the training rows."""
+
     def _vectors(self, sensors: Ints) -> Floats | None:
         """The vectors of parameters of those of these sensors that have the fleet's usual model."""
         return None

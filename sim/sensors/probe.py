@@ -94,6 +94,8 @@ class FleetProbe:
                 for role, own in roles.items()
             }
         self.fleet.roles.warn_of_unheeded_settings()
+        if any(learner._is_parametric for learner in self.fleet.roles.learners):
+            self.model.model._review(np.flatnonzero(self.plan.cast.honest), self.plan.train.inputs)
         if self._diverged:
             record.about[self.prefix]["diverged"] = {name: seconds(tick) for name, tick in self._diverged.items()}
             warn(self._divergence_warning())

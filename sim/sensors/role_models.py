@@ -117,6 +117,10 @@ class RoleModels(FleetModel):
         forms = [form for form in forms if form != NO_MODEL] or forms
         return forms[0] if all(form == forms[0] for form in forms) else None
 
+    def _review(self, sensors: Ints, inputs: Floats) -> None:
+        for model, rows in self._split(sensors):
+            model._review(sensors[rows], inputs)
+
     def _vectors(self, sensors: Ints) -> Floats | None:
         main = self.models[0]._vectors(sensors[:0])
         parts = [model._vectors(sensors[rows]) for model, rows in self._split(sensors)]

@@ -150,6 +150,18 @@ def test_a_step_that_is_too_long_is_reported_as_divergence(task):
         task.run({"kind": "dsgd", "model": "mlp", "step": 5.0, "local_steps": 30})
 
 
+@pytest.mark.parametrize(("step", "dies"), [(0.3, True), (0.01, False), (None, False)])
+def test_relus_that_a_long_step_has_killed_are_named_as_the_cause(tmp_path, step, dies):
+    rows = pd.read_csv(ACCEPTANCE / "digits/digits.csv.gz")[:300]
+    (16 * rows).assign(digit=rows["digit"]).to_csv(tmp_path / "raw.csv", index=False)
+    data = {"source": tmp_path / "raw.csv", "inputs": "p*", "label": "digit", "stations": 4}
+    made = record(
+        {"duration": 60, "data": data, "sensors": {"learner": {"kind": "dsgd", "model": "mlp", "step": step}}}
+    )
+    assert (made.summary["sensors.site_accuracy"] < 0.3) == dies
+    assert any("ReLUs have died" in warning for warning in made.about["warnings"]) == dies
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("loss", "accuracy", "within"), [(0, 0.942, 0.03), (0.3, 0.936, 0.03), (0.8, 0.89, 0.05), (1, 0.21, 0.03)]
