@@ -4,9 +4,10 @@ import math
 from collections.abc import Sequence
 
 from analysis import words
-from analysis.results import Run
+from analysis.results import Metric, Run
 
 FEW_ROWS = 30
+_BARELY = 0.75  # a fleet that keeps more than this share of a guess's error is not said to have learned
 FALSE_GAP = "The constraints are broken, so the gap does not say how near the models are to the optimum."
 
 
@@ -49,6 +50,11 @@ def beats(run: Run, name: str, guess: float) -> bool:
     """Whether a final score is better than a guess's."""
     score = run.values[name]
     return not math.isclose(score, guess) and (score > guess if run.metrics[name].better == "higher" else score < guess)
+
+
+def barely_beats(score: float, guess: float, metric: Metric) -> bool:
+    """Whether a fleet's error or accuracy leaves most of a guess's error."""
+    return 1 - score > _BARELY * (1 - guess) if metric.better == "higher" else score > _BARELY * guess
 
 
 def _score(run: Run, prefix: str) -> str:

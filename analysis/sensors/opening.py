@@ -7,10 +7,18 @@ from analysis import words
 from analysis.opening import Headline
 from analysis.parts import Account
 from analysis.results import Run
-from analysis.sensors.findings import FEW_ROWS, beats, final, has_constraints, score_of, trivial, worst_site
+from analysis.sensors.findings import (
+    FEW_ROWS,
+    barely_beats,
+    beats,
+    final,
+    has_constraints,
+    score_of,
+    trivial,
+    worst_site,
+)
 
 _FLEET = "sensors"
-_BARELY = 0.75  # a fleet that keeps more than this share of a guess's error is not said to have learned
 
 
 def account(run: Run) -> Account:
@@ -47,7 +55,7 @@ def _score(run: Run) -> Account:
         own.headlines.append(Headline(run.metrics[name].label, final(run, name), beside, "bad" if poor else None))
         if poor and name == score:
             own.lead, own.failed = f"{sensors} tried to {task} and did no better than guessing", True
-        elif name == score and _error(run, run.values[name]) > _BARELY * _error(run, guess):
+        elif name == score and barely_beats(run.values[name], guess, run.metrics[name]):
             own.lead, own.failed = f"{sensors} tried to {task} and did little better than guessing", True
             own.headlines[-1] = replace(own.headlines[-1], tone="bad")
         elif poor and not own.failed:
@@ -57,10 +65,6 @@ def _score(run: Run) -> Account:
     if not fleet["held_out"]:
         own.warnings.append("The score is on the training rows: fit, not held-out error.")
     return own
-
-
-def _error(run: Run, score: float) -> float:
-    return 1 - score if run.about[_FLEET]["classifies"] else score
 
 
 def _losses(run: Run, own: Account) -> None:

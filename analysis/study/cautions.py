@@ -8,7 +8,7 @@ import numpy as np
 from analysis import words
 from analysis.coalition.outages import ENOUGH, OFFLINE_SCORES
 from analysis.faults import covers_all_sites
-from analysis.sensors.findings import default_tolerance
+from analysis.sensors.findings import barely_beats, default_tolerance
 from analysis.study.measures import Measures
 from analysis.study.outline import Outline, lowered
 
@@ -100,6 +100,15 @@ def no_better_than_guessing(outline: Outline) -> list[int]:
         for n, guess in guesses.items()
         if math.isclose(finals[n], guess, rel_tol=1e-5) or outline.sense * (finals[n] - guess) > 0
     ]
+
+
+def near_guessing(outline: Outline) -> list[int]:
+    """Those runs, and any whose sensors did little better: a run's own report does not say that they learned."""
+    finals, metric = outline.measures.finals[outline.headline], outline.metrics[outline.headline]
+    guesses = _guesses(outline) if outline.headline.startswith("sensors.") else {}
+    return sorted(
+        {*no_better_than_guessing(outline), *(n for n in guesses if barely_beats(finals[n], guesses[n], metric))}
+    )
 
 
 def _guesses(outline: Outline) -> dict[int, float]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis import words
 from analysis.opening import Check, Opening, Row, Tone, also, sentence
-from analysis.study.cautions import no_better_than_guessing, warnings_of, with_unserved
+from analysis.study.cautions import near_guessing, no_better_than_guessing, warnings_of, with_unserved
 from analysis.study.design import Point
 from analysis.study.drawing import with_interval
 from analysis.study.margins import cheapest, from_mild_end, hollow_passes
@@ -116,7 +116,7 @@ def _extent_column(outline: Outline, title: str, good: Mapping[Point, bool]) -> 
 def _value_columns(outline: Outline, lines: Sequence[Line]) -> list[_Column]:
     """The leading metrics. What guessing scores stands in the headline's title, or beside it if it differs."""
     measures, headline, first = outline.measures, outline.headline, lines[0]
-    poor = {measures.design.entries[number].point for number in no_better_than_guessing(outline)}
+    poor = {measures.design.entries[number].point for number in near_guessing(outline)}
     key = outline.axes[outline.keys[0]] if first[1:] else None
     ends = bool(key and (key.positions or len(first) == 2))
     span = f", {key.text(first[0][outline.keys[0]])} → {key.text(first[-1][outline.keys[0]])}" if key and ends else ""
@@ -255,6 +255,9 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
         "no packet arrived": befell(silent),
     }
     found = [*clauses(grave, every), *broken, *clauses(others, looked_at)]
+    if not found:  # or else the table's marks tell of them
+        near = {measures.design.entries[number].point for number in near_guessing(outline)}
+        found += clauses({"guessing does nearly as well": len(near.intersection(points))}, looked_at)
     if not (found and with_unserved(outline)[0]):  # or else the verdict is bad already, and a warning tells of them
         found += clauses({"sites ended unserved": befell(final("sensors.unserved_sites") > 0)}, looked_at)
     return found

@@ -28,6 +28,8 @@ WELL = {
     "coalition.rules": 3,
 }
 FAILURES = [
+    ({"sensors.site_mse": 10}, "guessing does as well"),
+    ({"sensors.site_mse": 9}, "guessing does nearly as well"),
     ({"sensors.unserved_sites": 2}, "sites ended unserved"),
     ({"sensors.violation_recent": 1}, "the constraints are broken at the end"),
     ({"network.delivered": 0}, "no packet arrived"),
@@ -48,7 +50,7 @@ def study_with(folder, harm):
             name: [value] * 4 for name, value in (WELL | (harm if (variant, replication) == ("b", 1) else {})).items()
         }
 
-    return write_study(folder, ["a", "b"], [], 2, result, metrics)
+    return write_study(folder, ["a", "b"], [], 2, result, metrics, {"sensors.site_mse": 10})
 
 
 @pytest.mark.parametrize(("harm", "said"), FAILURES)

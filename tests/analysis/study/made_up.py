@@ -21,16 +21,17 @@ def axis(key, values, unit=""):
     return {"key": key, "label": key, "unit": unit, "values": values, "positions": values if numeric else None}
 
 
-def write_run(folder, series, metrics=METRICS, scenario="duration: 30"):
+def write_run(folder, series, metrics=METRICS, scenario="duration: 30", baselines=()):
     about = {"name": "farm", "duration": 30, "window": 10, "warnings": []}
     record = Record({name: values[-1] for name, values in series.items()}, metrics=dict(metrics), about=about)
+    record.baselines = dict(baselines)
     record.series = {name: (TIMES, values) for name, values in series.items()}
     record.files["scenario.yaml"] = scenario.encode()
     write_folder(folder, encode(record, {"fingerprint": "f"}))
     return folder
 
 
-def write_study(folder, variants, axes, replications, result, metrics=METRICS, **manifest):
+def write_study(folder, variants, axes, replications, result, metrics=METRICS, baselines=(), **manifest):
     """`result(variant, *values, replication)` gives a run's series by metric, or its status if it has none."""
     runs = []
     for variant, choices in product(variants, product(*(range(len(axis["values"])) for axis in axes))):
@@ -41,7 +42,7 @@ def write_study(folder, variants, axes, replications, result, metrics=METRICS, *
             series = result(variant, *(a["values"][at] for a, at in zip(axes, choices, strict=True)), replication)
             run.mkdir(parents=True)
             if not isinstance(series, str):
-                write_run(run, series, metrics, json.dumps({"plan": variant}))
+                write_run(run, series, metrics, json.dumps({"plan": variant}), baselines)
             if series != "pending":
                 outcome = {"status": series if isinstance(series, str) else "done", "message": "", "fingerprint": "f"}
                 (run / "outcome.json").write_text(json.dumps(outcome))
