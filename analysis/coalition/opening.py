@@ -27,8 +27,8 @@ def account(run: Run) -> Account:
     _deciders(run, own)
     about = run.about["coalition"]
     if policies := value(run, "retrains") + ("start_from" in about):
-        beside = f"in the last of {words.count(policies, 'policy', 'policies')}"
-        beside += ", the first of them given" * ("start_from" in about)
+        beside = f"in the last of {policies:,.0f} policies" if policies > 1 else "in the only policy"
+        beside += (", the first of them given" if policies > 1 else ", which was given") * ("start_from" in about)
         own.headlines.append(Headline("Rules", words.number(value(run, "rules")), beside))
     else:
         own.failures.append("no policy was learned")

@@ -58,12 +58,11 @@ def policy_blocks(run: Run) -> list[Block]:
         blocks.append(Details("Version 1, which the run started from", [Code(about["start_from"])]))
     blocks.append(_retrains(run, retrains, rules))
     if len(learned) > 1:
-        by_version = dict(list(rules.groupby("version")))
-        versions = {
-            f"Version {version}": [(f"{rule.label} {rule.form}", str(rule.text)) for rule in own.itertuples()]
-            for version in learned["version"]
-            for own in [by_version.get(version, rules.head(0))]
-        }
+        versions: dict[str, list[tuple[str, str]]] = {f"Version {version}": [] for version in learned["version"]}
+        for rule in rules.itertuples():
+            versions[f"Version {rule.version}"].append((f"{rule.label} {rule.form}", str(rule.text)))
+        for lines, default in () if about["abstains"] else zip(versions.values(), learned["default"], strict=True):
+            lines.append((text := f"otherwise {about['decides']} is {default}", text))
         key = "+ is a new rule, − a rule that was dropped, and ~ one whose cut points moved."
         blocks.append(Versions("What changed between two policies", versions, key))
     return blocks

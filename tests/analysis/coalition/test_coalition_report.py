@@ -5,9 +5,9 @@ import pytest
 
 from analysis.closing import findings
 from analysis.coalition.outages import find_outages, read_requests
-from analysis.coalition.policies import changes
+from analysis.coalition.policies import changes, policy_blocks
 from analysis.coalition.report import sections
-from analysis.page import Chart, render, write_page
+from analysis.page import Chart, Versions, render, write_page
 from analysis.results import Run
 from analysis.run_page import run_page
 from sim.running.results import run_plan
@@ -33,6 +33,20 @@ def stormy():
     parties = [party("a"), party("b"), {"name": MARKUP, "fleet": {"sensors": 3}}]
     faults = [blackout(5, 8), blackout(130, 330), blackout(400, 600), {"kind": "leave", "party": "b", "at": 350}]
     return run_of(coalition(*faults, parties=parties, drift=drift, duration=600))
+
+
+def test_two_policies_differ_if_their_default_labels_do():
+    drift = {"kind": "labels", "at": 100, "change": dict.fromkeys(["upper", "middle", "deep"], "x")}
+    parties = [party("a", updates={"every": 1, "start_with": 40, "keep": 40, "retrain_after": 10})]
+    run = run_of(coalition(parties=parties, drift=drift, duration=400), {"coalition.policy.dataset.window": 100})
+    (block,) = (block for block in policy_blocks(run) if isinstance(block, Versions))
+    first, *_, last = ([text for _, text in lines] for lines in block.versions.values())
+    assert "otherwise zone is x" in last and "otherwise zone is x" not in first
+
+
+def test_a_lone_policy_is_not_called_the_last():
+    (rules,) = (each for each in run_page(run_of(coalition(duration=40))).opening.headlines if each.label == "Rules")
+    assert rules.beside == "in the only policy"
 
 
 def test_each_outage_is_found_and_judged(stormy):
