@@ -74,6 +74,7 @@ def add_marks(plot: go.Figure, x: ArrayLike, texts: Sequence[str], name: str, in
         yaxis="y2",
         name=plain(name),
         mode="markers",
+        cliponaxis=False,
         marker={"symbol": symbols[index % len(symbols)], "size": 8, "color": PALETTE[index % len(PALETTE)]},
         text=[plain(text) for text in texts],
         hovertemplate="%{text}<extra></extra>",

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,7 +13,7 @@ from hypothesis import strategies as st
 from analysis import words
 from analysis.opening import Opening
 from analysis.page import Page, Table, write_page
-from analysis.page.timeline import thinned
+from analysis.page.timeline import add_marks, thinned
 
 
 @pytest.mark.parametrize(
@@ -69,6 +70,11 @@ def test_latex_escapes_text_and_aligns_numbers():
 def test_no_text_adds_a_command_a_column_or_a_row_to_latex(text):
     row = Table("T", pd.DataFrame({"a": [text]})).latex().rows[0].removesuffix(" \\\\\n")
     assert set(re.sub(r"\\text[a-z]+\{\}|\\[&%$#_{}]|\{[][*]\}", "", row)) <= set("a ")
+
+
+def test_a_mark_at_the_end_of_a_run_is_not_cut_by_the_axis():
+    add_marks(plot := go.Figure(), [200], ["3,984 samples"], "First failure")
+    assert plot.data[0].cliponaxis is False
 
 
 def test_thinning_keeps_the_ends_the_spikes_and_the_gaps():

@@ -151,6 +151,9 @@ def test_a_saved_figure_is_legible_at_a_columns_width_and_in_grey(study):
         keys = [line for group in drawing.iter(f"{SVG}g") if group.get("class") == "legendlines" for line in group]
         dashes = [re.findall(r"stroke-dasharray: ([^;]+)", line.get("style")) for line in keys]
         assert len(dashes) > len(VARIANTS) and all(a != b for a, b in combinations(dashes, 2))
+        report.figure("Convergence by variant").locator(".legendtoggle").first.press("Enter")
+        report.page.locator(".legend .traces[style*='opacity: 0.5']").wait_for()
+        assert ">early<" in text and ">early<" not in report.export("Convergence by variant", "SVG")
         paper = report.page.context.browser.new_page()
         paper.set_content(text)
         assert paper.evaluate(OVERLAPS) == []
@@ -182,7 +185,8 @@ def test_a_coalitions_page_names_fleets_rightly_words_numbers_well_and_compares_
             for menu, version in zip(block.locator("select").all(), pair, strict=True):
                 menu.select_option(f"Version {version}")
             both = pd.concat(rules[rules["version"] == v].assign(version=n) for n, v in enumerate(pair))
-            assert block.locator("pre").text_content() == ("\n".join(changes(both, 1)) or "No change.")
+            shown = [line for line in block.locator("pre").text_content().split("\n") if "otherwise" not in line]
+            assert "\n".join(shown) == ("\n".join(changes(both, 1)) or "No change.")
             assert bool(changes(both, 1)) == (pair != (2, 2))
 
 

@@ -73,7 +73,7 @@ async function drawFitted(plot, { data, layout }, settings, config) {
   thinNames(plot);
 }
 
-// As it is on the page, with its hidden lines and its moment, but laid out anew for one column of a paper.
+// As it is on the page, at its moment and without its hidden lines, but laid out anew for one column of a paper.
 async function forPaper(figure, plot, view) {
   const stage = document.body.appendChild(Object.assign(document.createElement("div"), { className: "offstage" }));
   const layout = { ...view.layout };
@@ -84,7 +84,8 @@ async function forPaper(figure, plot, view) {
   layout.shapes = plot.layout.shapes?.map((shape) => ({ ...shape, name: shape.name?.replaceAll("<br>", " ") }));
   const data = plot.data.map((trace, at) => {
     const { name, marker } = view.data[at];
-    return { ...trace, name, ...(marker?.size && { marker: { ...trace.marker, size: marker.size } }) };
+    const hidden = trace.visible === "legendonly" && { visible: false };
+    return { ...trace, name, ...hidden, ...(marker?.size && { marker: { ...trace.marker, size: marker.size } }) };
   });
   const panels = Object.values(layout).filter((axis) => axis?.domain).length || 1;
   const rows = data[0].type === "heatmap" ? 14 * (layout.yaxis.tickvals ?? data[0].y ?? []).length : 0;
