@@ -151,7 +151,9 @@ class OwnModel:
 
     def _check_labels(self, found: Sequence[str], coalitions: Sequence[str], *, whole: bool) -> None:
         """`found` are all that it knows if they are `whole`, and else those that it gave."""
-        said, cure = self.party.labels, "Set the party's `translate.labels`, as in {0: " + coalitions[0] + "}"
+        said = self.party.labels
+        stray = next((label for label in found if label not in (said or coalitions)), 0)
+        cure = f"Set the party's `translate.labels`, as in {{{stray!r}: {(said or coalitions)[0]!r}}}"
         if said and not (set(found) == set(said) if whole else set(found) <= set(said)):
             message = f"{'knows' if whole else 'gave'} the labels {quoted(found)}, and was said to know {quoted(said)}."
             raise InputError(f"{message} {cure}, or mend its `labels`.")

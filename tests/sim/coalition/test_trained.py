@@ -151,7 +151,10 @@ def test_dates_are_dates_and_a_request_with_a_gap_is_not_put_to_it(written):
         ("def model(rows): return [[np.inf, 0]] * len(rows)", "gave inf, 0 for"),
         ("def model(rows): return [[0.2, 0.2]] * len(rows)", "gave 0.2, 0.2 for.*add up to 1"),
         ("def model(rows): return ['deep']", "gave 1 labels for"),
-        ("def model(rows): return ['middle'] * len(rows)", "gave the labels 'middle', and was said to know"),
+        (
+            "def model(rows): return ['middle'] * len(rows)",
+            "gave the labels 'middle', and was said .*{'middle': 'deep'}",
+        ),
         ("def model(rows): return [{'deep': 1, 'abyss': 0}] * len(rows)", "knows the labels 'deep', 'abyss', and was"),
     ],
 )
