@@ -74,6 +74,5 @@ def pop(agenda: Agenda, owner: int) -> int:
 
 def clear(agenda: Agenda, owner: int) -> None:
     """Remove all of an owner's entries."""
-    while (entry := agenda.head[owner]) != NONE:
-        agenda.head[owner], agenda.next[entry] = agenda.next[entry], agenda.spare[0]
-        agenda.spare[:] = entry, agenda.spare[1] + 1
+    while agenda.head[owner] != NONE:
+        pop.py_func(agenda, owner)  # type: ignore[attr-defined]
