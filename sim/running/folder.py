@@ -19,13 +19,13 @@ from sim.running.change import WORK, change, settle
 from sim.running.encoding import PROVENANCE
 from sim.running.ownership import (
     REPORT,
-    RUN_FOLDER,
     is_shoals,
     is_vacant,
     listed_files,
     own_files,
     provenance_of,
     run_folders,
+    run_of,
     sealed,
 )
 from sim.running.stopping import stop_if_asked
@@ -92,8 +92,8 @@ def claimed(path: Path, *, for_report: bool = False) -> Iterator[Folder]:
             real = Path(os.path.realpath(path))
             if path.is_symlink() and not path.exists():
                 raise InputError(f"{path} is a link to nothing. {_ELSEWHERE}")
-            if not for_report and RUN_FOLDER.fullmatch("/".join(real.parts[-2:])) and is_shoals(real.parents[1]):
-                raise InputError(f"{path} is one run of a study. {_ELSEWHERE}")
+            if not for_report and (whole := run_of(real)):
+                raise InputError(f"{path} is one run of a {whole}. {_ELSEWHERE}")
             if not has_writer(real):
                 _refuse_if_foreign(path)
             stack.callback(_remove_if_empty, [each for each in (real, *real.parents) if not each.exists()])

@@ -14,19 +14,24 @@ from sim.running.encoding import PROVENANCE, to_json
 from sim.running.provenance import file_digest
 
 REPORT = "report.html"
-RUN_FOLDER = re.compile(r"runs/[^/]*_[0-9a-f]{10}_r\d+")  # of a study
+_RUN_FOLDER = re.compile(r"runs/[^/]*_[0-9a-f]{10}_r\d+")  # of a study
+_RUNS_OF_A_SEARCH = ("unharmed", "counterexample")
 
 # Any one of these files, with these keys, shows that Shoal made a folder, so damage to another does not disown it.
 _SIGNS = {
     "about.json": {"format", "name", "duration", "window", "warnings", "metrics"},
     "study.json": {"format", "name", "variants", "axes", "runs"},
+    "break.json": {"format", "name", "broken", "allowed_runs", "unharmed_passes"},
 }
 # What counts as Shoal's in a folder with no list of files: one of the first release, or one whose list is damaged.
 _USUAL = re.compile(
+    r"(break|trials)\.json|counterexample\.yaml"
+    rf"|(({'|'.join(_RUNS_OF_A_SEARCH)})/)?("
     r"(summary|about|provenance|outcome|study)\.json|scenario\.yaml|runs\.csv|report\.html|policies/\d+\.(json|las)"
-    r"|(series|faults|nodes|links|node_frames|links_down|node_outages)\.parquet"
+    r"|(series|faults|nodes|links|node_frames|links_down|node_outages|empty_batteries|packets)\.parquet"
     r"|(sensors|fleets\..+)\.((edges|rows|profiles)\.parquet|models\.json)"
-    r"|coalition\.(requests|replies|absences|retrains|rules)\.parquet"
+    r"|coalition\.(requests|replies|absences|retrains|rules|sizes)\.parquet|deciders\..+\.requests\.parquet"
+    r"|inputs/\w+-[0-9a-f]{12}\.\w+)"
 )
 _FILE_MANAGERS = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
@@ -70,6 +75,15 @@ def is_shoals(folder: Path) -> bool:
     return signed and (len(own := own_files(folder)) > 1 or is_vacant(folder, *own))
 
 
+def run_of(folder: Path) -> str | None:
+    """Whether a folder, by its real path, is the place of one run of a "study" or of a "search"."""
+    if _RUN_FOLDER.fullmatch("/".join(folder.parts[-2:])) and is_shoals(folder.parents[1]):
+        return "study"
+    if folder.name in _RUNS_OF_A_SEARCH and (folder.parent / "trials.json").exists() and is_shoals(folder.parent):
+        return "search"
+    return None
+
+
 def is_vacant(folder: Path, *but: str) -> bool:
     """Whether a folder holds nothing that anyone would miss, `but` for these files."""
     return all(entry.name in {*_FILE_MANAGERS, *but} or entry.name.startswith(UNFINISHED) for entry in folder.iterdir())
@@ -93,7 +107,7 @@ def altered_files(folder: Path) -> list[str]:
 def run_folders(study: Path) -> Iterator[Path]:
     """The folders that a study has made for its runs."""
     for run in () if (study / "runs").is_symlink() else study.glob("runs/*"):
-        if RUN_FOLDER.fullmatch(f"runs/{run.name}") and run.is_dir() and not run.is_symlink():
+        if _RUN_FOLDER.fullmatch(f"runs/{run.name}") and run.is_dir() and not run.is_symlink():
             yield run
 
 

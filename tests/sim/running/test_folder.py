@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from analysis import ResultError, write_report
+from analysis.breaks import HARMED, RESULT, UNHARMED
 from sim import InputError, RunError
+from sim.reference.results import catalogue
 from sim.running.folder import claimed
 from sim.running.ownership import is_intact, sealed
 from tests.running import shoal, write_folder
@@ -172,6 +174,40 @@ def test_a_run_of_a_study_is_not_written_over(tmp_path):
     run = next(shutil.copytree(STORED / "study", tmp_path / "o").glob("runs/*"))
     with pytest.raises(InputError, match="one run of a study"):
         write_folder(run, result("new"))
+
+
+def every_file(kind):
+    """Made-up files with all the names that the reference gives for a kind of folder."""
+    names = ", ".join(catalogue()[kind])
+    for pattern, name in {"NNN": "001", "DECIDER": "a.b", "FILE": "table-0123456789ab.parquet"}.items():
+        names = names.replace(pattern, name)
+    return {name: b"{}" for name in names.split(", ") if not name.endswith("/")}
+
+
+def every_file_of_a_run():
+    return every_file("A run's folder") | {"about.json": (STORED / "run/about.json").read_bytes()}
+
+
+def every_file_of_a_search():
+    runs = {f"{run}/{name}": data for run in (HARMED, UNHARMED) for name, data in every_file_of_a_run().items()}
+    keys = " ".join(catalogue()["A search's folder"][RESULT]["has"]).split()
+    return every_file("A search's folder") | runs | {RESULT: json.dumps(dict.fromkeys(keys)).encode()}
+
+
+@pytest.mark.parametrize("contents", [every_file_of_a_run, every_file_of_a_search])
+def test_a_result_whose_list_of_files_is_damaged_is_moved_aside_whole(tmp_path, contents):
+    mine = NOTES | {"inputs/table.parquet": b"mine", "unharmed/notes.txt": b"mine"}
+    folder = add(tmp_path / "o", contents() | mine)
+    write_new(tmp_path)
+    assert (files(folder), files(tmp_path / "o.1")) == (NEW | mine, contents())
+
+
+@pytest.mark.parametrize("run", [HARMED, UNHARMED])
+def test_a_run_of_a_search_is_not_written_over(tmp_path, run):
+    with pytest.raises(InputError, match="one run of a search"):
+        write_folder(add(tmp_path / "search", every_file_of_a_search()) / run, result("new"))
+    write_folder(add(tmp_path / "run", every_file_of_a_run()) / run, result("new"))
+    assert files(tmp_path / "run" / run) == NEW
 
 
 def test_a_second_writer_is_refused_by_any_name_until_the_first_ends(tmp_path):
