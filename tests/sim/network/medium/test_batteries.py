@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 
+from sim.network.medium.transport import SteppedTransport
 from sim.settings import limits
 from tests.coalitions import coalition
 from tests.running import ACCEPTANCE, network_counts, placed, record, shoal, small
@@ -53,6 +54,30 @@ def test_a_days_sun_gives_the_area_under_its_curve():
     assert result.tables["nodes"]["harvested"][0] == pytest.approx(0.04 * 36_000 * 2 / math.pi)
     times, charges = result.tables["node_frames"].query("node == 0")[["time", "charge"]].to_numpy().T
     assert np.interp(6 * 3600, times, charges) == pytest.approx(1 - 0.05 * 6 * 3600 / 10_000, abs=1e-4)
+
+
+def test_the_charge_that_is_shown_is_the_one_that_settling_finds(monkeypatch):
+    charges, gaps = SteppedTransport.charges, []
+
+    def compared(transport):
+        shown = charges(transport)
+        transport.settle()
+        gaps.append(shown - transport.medium.nodes["charge"])
+        return shown
+
+    monkeypatch.setattr(SteppedTransport, "charges", compared)
+    changes = {
+        "duration": 10,
+        "record.every": "37 ms",
+        "network.battery": {"capacity": 10, "idle": 0.002, "harvest": 0.001},
+        "network.radio.wake": {"every": 1, "for": 0.5},
+        "network.radio.draw": {"send": 1, "receive": 0.07, "listen": 0.05, "sleep": 0.003},
+        "traffic.0.every": "20 ms",
+        "faults": [{"kind": "crash", "node": 0, "at": 6, "until": 8}],
+    }
+    record(BATTERY, changes)
+    assert len(gaps) > 250
+    np.testing.assert_allclose(gaps, 0, atol=1e-12)
 
 
 def test_a_full_battery_takes_no_more():
