@@ -24,8 +24,8 @@ def policy_blocks(run: Run) -> list[Block]:
     unsure = (
         "Where rules of several labels fire, or none does, the policy abstains."
         if about["abstains"]
-        else f"Where rules of several labels fire, the most precise wins. Where none does, {about['decides']} is "
-        f"{last['default']}, the commonest vote."
+        else f"Where rules of several labels fire, the first listed, which is the most precise, wins. Where none does, "
+        f"{about['decides']} is {last['default']}, the commonest vote."
     )
     proof = "They are optimal for" if last["optimal"] else "They are the best found, and not proved optimal, for"
     origin = f"{proof} the votes on {words.count(last['points'], 'data point')}; no true label went into them."
@@ -45,6 +45,7 @@ def policy_blocks(run: Run) -> list[Block]:
         "To apply them to a table, run: shoal decide FOLDER ROWS.csv"
     ]
     if len(own := rules[rules["version"] == last["version"]]):
+        own = own.sort_values(["precision", "support"], ascending=False)
         frame = pd.DataFrame({"Rule": own["text"], "Precision": own["precision"], "Support": own["support"]})
         caption = (
             "Among the votes that a rule covers, support is the weight in favour of its label, and precision is "

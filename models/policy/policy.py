@@ -156,7 +156,8 @@ class Policy:
 
     def __str__(self) -> str:
         otherwise = "abstain" if self.abstains else f"{self.decides} is {self.default}"
-        return "\n".join([*map(self.describe, self.rules), f"otherwise {otherwise}", *map(self._define, self.concepts)])
+        rules = (self.describe(rule) for rule, _ in self._ranked)  # so that the first to fire decides
+        return "\n".join([*rules, f"otherwise {otherwise}", *map(self._define, self.concepts)])
 
     def _define(self, concept: Concept) -> str:
         cases = (describe(case, self._by_name) or "always" for case in concept.cases)

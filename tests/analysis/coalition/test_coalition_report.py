@@ -3,13 +3,15 @@ import math
 import pandas as pd
 import pytest
 
+import sim
 from analysis.closing import findings
 from analysis.coalition.outages import find_outages, read_requests
 from analysis.coalition.policies import changes, policy_blocks
 from analysis.coalition.report import sections
-from analysis.page import Chart, Versions, render, write_page
+from analysis.page import Chart, Table, Versions, render, write_page
 from analysis.results import Run
 from analysis.run_page import run_page
+from models.policy import Policy
 from sim.running.results import run_plan
 from tests.browser import NARROW, WIDE, open_report
 from tests.coalitions import coalition, party
@@ -42,6 +44,17 @@ def test_two_policies_differ_if_their_default_labels_do():
     (block,) = (block for block in policy_blocks(run) if isinstance(block, Versions))
     first, *_, last = ([text for _, text in lines] for lines in block.versions.values())
     assert "otherwise zone is x" in last and "otherwise zone is x" not in first
+
+
+def test_read_from_the_top_a_short_policy_decides_as_it_does(tmp_path):
+    run = sim.run(coalition(policy={"max_rules": 4}), out=tmp_path, report=False)
+    policy = Policy.load(tmp_path)
+    (table,) = (block for block in policy_blocks(run) if isinstance(block, Table) and block.title == "Rules")
+    decisions = [policy.decide({"temperature": value}) for value in range(30)]
+    assert "conflict" in [each.basis for each in decisions]
+    for lines in (table.frame["Rule"].tolist(), str(policy).splitlines()):
+        for each in (each for each in decisions if each.rules):
+            assert min(each.rules, key=lambda rule: lines.index(policy.describe(rule))).label == each.label
 
 
 def test_a_lone_policy_is_not_called_the_last():

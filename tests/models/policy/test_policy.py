@@ -38,8 +38,8 @@ def decide(policy=POLICY, **row):
 
 def test_rules_read_in_the_users_names_and_units():
     assert str(POLICY).splitlines() == [
-        "action is go if 10 < depth ≤ 20.5 m",
         "action is dive if sky is not clear and late",
+        "action is go if 10 < depth ≤ 20.5 m",
         "otherwise action is wait",
         "late means: day > 2024-01-01",
     ]
