@@ -19,7 +19,7 @@ def account(run: Run) -> Account:
         causes = [f"chiefly {run.metrics[name].label.lower()}" for name in loss_causes(run)[:1]]
         beside = "; ".join([f"of {sent:,}, {words.quantity(run.values['network.bytes'], 'bytes')} in all", *causes])
         own.headlines.append(Headline("Packets lost", words.share(lost / sent), beside, minor=lost < sent / 2))
-        if lost and not run.values["network.delivered"] and not own.failed:
+        if not run.values["network.delivered"] and not own.failed:
             own.failures.append("no packet arrived")
         if (waiting := run.values["network.in_flight"] / sent) >= BACKLOG:
             own.warnings.append(f"{words.share(waiting)} of the packets were still on their way at the end.")
@@ -30,7 +30,8 @@ def account(run: Run) -> Account:
     elif len(recovered := found[found["outcome"] == "recovered"]) and recovered["at_most"].any():
         slowest = recovered.iloc[recovered["at_most"].argmax()]
         took = words.time(slowest["at_most"], run.about["duration"])
-        own.headlines.append(Headline("Slowest recovery", took, f"at most, from “{slowest['label']}”"))
+        beside = f"at most, from “{slowest['label']}”; by “{run.metrics[slowest['metric']].label}”"
+        own.headlines.append(Headline("Slowest recovery", took, beside))
     return own
 
 

@@ -243,7 +243,7 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     broken = clauses({"the constraints are broken": len(points) - len(unbroken)}, looked_at)
     broken = [text + f" ({late:,} more at the end)" * bool(late) for text in broken]
     poor = {measures.design.entries[number].point for number in no_better_than_guessing(outline)}
-    silent = (final("network.delivered") == 0) & (final("network.lost") > 0)
+    silent = (final("network.delivered") == 0) & (final("network.sent") > 0)
     others = {
         "the constraints are broken at the end": 0 if broken else late,
         "batteries ran out": befell(~np.isnan(final("battery.first_death"))),

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import sim
 from analysis import Run, closing_lines, words
 from analysis.closing import run_opening
+from analysis.faults import telling_recoveries
 from analysis.network.map import map_chart
 from analysis.opening import Check, Headline, Opening, Row
 from analysis.page import Chart, Table
@@ -69,6 +70,7 @@ def plain():
         ({"sensors.violation_max": 1}, "but the constraints are broken on average"),
         ({"sensors.unserved_sites": 2}, "but 2 of 6 sites ended unserved"),
         ({"network.delivered": 0, "network.lost": 9}, "but no packet arrived"),
+        ({"network.delivered": 0, "network.lost": 0, "network.in_flight": 9}, "but no packet arrived"),
     ],
 )
 def test_each_failure_of_a_fleet_is_in_the_verdict(values, said):
@@ -78,6 +80,15 @@ def test_each_failure_of_a_fleet_is_in_the_verdict(values, said):
     opening = run_opening(run)
     assert said in opening.verdict and closing_lines(run)[0] == opening.verdict
     assert (opening.tone, "the constraints held" in opening.verdict) == (("bad", False) if said else (None, True))
+
+
+def test_the_slowest_recovery_names_the_metric_that_it_was_measured_by():
+    run = Run(
+        files_of(small(duration=400, faults=[{"kind": "crash", "node": 1, "at": 200, "until": 205, "state": "lost"}]))
+    )
+    (slowest,) = (each for each in run_opening(run).headlines if each.label == "Slowest recovery")
+    found = telling_recoveries(run)
+    assert slowest.beside.endswith(f"by “{run.metrics[found['metric'][found['at_most'].idxmax()]].label}”")
 
 
 def test_with_roles_it_gives_the_honest_sensors_score_and_the_map_marks_them():
