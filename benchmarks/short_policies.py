@@ -1,12 +1,13 @@
 """Short policies beside scikit-learn's decision trees. From the project's root:
 
-    python -m benchmarks.short_policies
+    python -m benchmarks.short_policies [SEEDS [TABLE]]
 
 A quarter of each table is kept out of the run, and gives the accuracies. Three parties have an eighth of the table
 each, and vote on 1,000 requests drawn from what is left. The tree is grown on the same rows and votes.
 """
 
 import logging
+import sys
 import tempfile
 from itertools import islice
 from pathlib import Path
@@ -21,7 +22,7 @@ from benchmarks.common import ROOT
 from models.policy.learning import learn_short, short_policies
 from sim.coalition.policy_settings import PolicySettings
 
-SEEDS, SIZES, VOTES = range(1, 6), (8, 12, 20), 1000
+SIZES, VOTES = (8, 12, 20), 1000
 
 
 def tables():
@@ -65,8 +66,9 @@ def compare(table, seed, folder):
 
 if __name__ == "__main__":
     logging.disable()
-    for title, whole in tables():
+    seeds = range(1, 1 + int(sys.argv[1] if sys.argv[1:] else 5))
+    for title, whole in (each for each in tables() if each[0] in sys.argv[2:] or not sys.argv[2:]):
         with tempfile.TemporaryDirectory() as scratch:
-            found = pd.DataFrame(row for seed in SEEDS for row in compare(whole, seed, Path(scratch))).groupby("size")
-        means = found.mean().assign(least_lead=found["lead"].min())
-        print(f"\n{title}: means over {len(SEEDS)} seeds\n{means.round(1).to_string()}", flush=True)
+            found = pd.DataFrame(row for seed in seeds for row in compare(whole, seed, Path(scratch))).groupby("size")
+        means = found.mean().assign(lead_error=found["lead"].sem(), least_lead=found["lead"].min())
+        print(f"\n{title}: means over {len(seeds)} seeds\n{means.round(1).to_string()}", flush=True)
