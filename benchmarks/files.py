@@ -5,6 +5,7 @@ Name `memory`, `reading` or `refusals` to run only that part.
 
 import bz2
 import gzip
+import io
 import logging
 import lzma
 import sys
@@ -84,6 +85,25 @@ def edges(count: int, form: str = "%d %d\n", nodes: int = 100_000) -> bytes:
     return "".join(form % (n % nodes, nodes + n // nodes) for n in range(count)).encode()
 
 
+def graphml(count: int, data: str = "") -> bytes:
+    """The same as GraphML, with `data` on each edge."""
+    start = b'<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><key id="w" for="edge" attr.name="weight"/><graph>'
+    nodes = b"".join(b'<node id="n%d"/>\n' % n for n in range(100_100))
+    form = '<edge source="n%d" target="n%d"' + (f">{data}</edge>\n" if data else "/>\n")
+    return start + nodes + edges(count, form) + b"</graph></graphml>"
+
+
+def gml(count: int) -> bytes:
+    """The same as GML."""
+    nodes = b"".join(b"  node [\n    id %d\n  ]\n" % n for n in range(100_100))
+    return b"graph [\n%b%b]" % (nodes, edges(count, "  edge [\n    source %d\n    target %d\n  ]\n"))
+
+
+def parquet(count: int) -> bytes:
+    """The same as Parquet."""
+    return pd.read_csv(io.BytesIO(edges(count)), sep=" ", names=["source", "target"]).to_parquet()
+
+
 def members(compress: Callable[[bytes], bytes], size: int) -> bytes:
     """A table just past the limit of bytes, packed in members of one size."""
     return compress(b"a,b\n" + b"1,2\n" * (size // 4 - 1)) * (limits.FILE_BYTES // size + 1)
@@ -115,6 +135,13 @@ CASES: dict[str, tuple[str, Callable[[], bytes]]] = {
     "repeats.txt": (GRAPH, lambda: edges(limits.LINKS * 2 // 5) * 2 + edges(limits.LINKS // 5, "%d n%d\n")),
     "nodes.txt": (GRAPH, lambda: edges(limits.LINKS, nodes=limits.LINKS)),
     "far_past.txt.gz": (GRAPH, lambda: gzip.compress(edges(1_000_000), 1) * 150),
+    "links.graphml": (GRAPH, lambda: graphml(limits.LINKS // 2 + 1)),
+    "weights.graphml": (GRAPH, lambda: graphml(limits.LINKS, '<data key="w">0.5</data>')),
+    "weights.graphml.gz": (GRAPH, lambda: gzip.compress(graphml(limits.LINKS, '<data key="w">0.5</data>'), 1)),
+    "links.gml": (GRAPH, lambda: gml(limits.LINKS // 2 + 1)),
+    "edges.gml": (GRAPH, lambda: gml(limits.LINKS + 1)),
+    "links.parquet": (GRAPH, lambda: parquet(limits.LINKS // 2 + 1)),
+    "most_links.parquet": (GRAPH, lambda: parquet(limits.LINKS)),
     "large_members.csv.gz": (TABLE, lambda: members(gzip.compress, 1 << 27)),
     "small_members.csv.gz": (TABLE, lambda: members(gzip.compress, 1 << 14)),
     "one_member.csv.gz": (TABLE, lambda: one_member(2e9)),

@@ -15,7 +15,7 @@ _PART, _MOST_PARTS = 1 << 19, 128  # bytes at a time; how many parts are kept be
 _STARTS_VALUE = np.array([bytes([code]).isalnum() or code > 0xC2 for code in range(256)])
 _MOST_INDENT = 24
 
-Watch = Callable[[bytes], None]  # sees each part of a file as it is read
+Watch = Callable[[bytes], None]  # sees each part of a file as it is read, and then an empty one
 
 
 def format_of(path: Path) -> str:
@@ -83,6 +83,8 @@ def read_bytes(path: Path, watch: Watch | None = None) -> bytes:
                 elif path.suffix.lower() == ".gz":
                     # Past 4 GiB, the size that it states starts again from 0.
                     check_estimate(path, stream.tell() * path.stat().st_size / file.tell(), margin=2)
+            if watch:
+                watch(b"")
             if len(parts) < _MOST_PARTS:
                 return b"".join(parts)
             parts.clear()

@@ -1,17 +1,24 @@
 """Lists of edges, with or without a header."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from sim.files.cell_grid import CellGrid
-from sim.files.cells import HEAD, count_lines, find_separator, is_number, split_cells, with_line_feeds
+from sim.files.cells import HEAD, find_separator, is_number, split_cells, with_line_feeds
 from sim.files.columns import Column
 from sim.files.comments import list_comments
-from sim.files.graph_size import TooLarge, check_as_read
+from sim.files.contents import Watch, line_limit
+from sim.files.graph_size import LinkCount, TooLarge, in_pieces
 from sim.files.headers import table_of
 from sim.files.names import count_named, split_unit
+from sim.files.packing import SLOW
 from sim.files.reading import text_grid
 from sim.files.style import Style
 from sim.files.table import Table
@@ -37,7 +44,8 @@ TARGET = (
 _SOURCE = (*SOURCE, "node1", "node_a")
 _TARGET = (*TARGET, "node2", "node_b")
 _SAYS_DIRECTED = r"\n%s *(?i:directed|asym)\b"
-_PART = 1 << 23  # characters
+_SAMPLE = 1 << 16  # characters
+_SLACK = 8  # for a header that stands again
 _INDEX = re.compile(r"(?i)|Unnamed: \d+(\.\d+)?|\.\.\.1|index|level_0|(edge[ _]?)?id|edge")
 
 
@@ -181,35 +189,69 @@ def _without_tails(text: str, separator: str) -> tuple[str, Tails | None]:
     return text, None
 
 
-def _check_long(text: str, path: Path) -> None:
-    """Refuse a list past a limit without reading on. Its first lines show which columns hold the nodes."""
-    head = _without_tails(text[: text.rfind("\n", 0, _PART >> 7) + 1], "")[0]
+def _ignore(text: str) -> None:
+    pass
+
+
+def _counter(start: str, path: Path) -> Callable[[str], None]:
+    """Counts the edges in each piece of a list. Its first lines show which columns hold the nodes."""
+    head = _without_tails(start[: start.rfind("\n", 0, _SAMPLE) + 1], "")[0]
     with collected_warnings(muted=True):
         edges = _edges(head, path, Style(""))
-    grid, separator = split_cells(head, str(path), _SOURCE + _TARGET)
+    sample, separator = split_cells(head, str(path), _SOURCE + _TARGET)
     ends = [edges.table.column(name).cells for name in edges.ends]
-    places = [[at for at in range(grid.width) if grid.column(at)[end.index].equals(end)] for end in ends]
+    places = [at for end in ends for at in range(sample.width) if sample.column(at)[end.index].equals(end)]
+    links = LinkCount(path, _SLACK)
 
-    def parts() -> Iterator[CellGrid]:
-        start = 0
-        while start < len(text):
-            part = text[start : (start := text.find("\n", start + _PART) + 1 or len(text))]
-            yield split_cells(_without_tails(part, separator)[0], str(path), separator=separator)[0]
+    def count(text: str) -> None:
+        grid = split_cells(_without_tails(text, separator)[0], str(path), separator=separator)[0]
+        grid = grid[(grid.filled == grid.reach) & (grid.reach > max(places))]
+        grid = grid[~(grid.starts_with("#") | grid.starts_with("%"))]
+        links.add(*(grid.texts(at).combine_chunks() for at in places))
 
-    if all(len(each) == 1 for each in places):
-        check_as_read(path, parts(), (each[0] for each in places))
+    return count if len(places) == 2 else _ignore
+
+
+def list_watch(path: Path) -> Watch:
+    """Refuses a long list as soon as it passes a limit, without reading on."""
+    complaint = f"{path} has more than the limit of {limits.LINKS:,} edges. Use part of it."
+    waiting: deque[bytes] = deque()
+    lines, count, slow = 0, None, path.suffix.lower() in SLOW
+    by_lines, gather = line_limit(limits.LINKS + HEAD, complaint), in_pieces(waiting.append, b"\n\r")
+
+    def watch(part: bytes) -> None:
+        nonlocal lines, count
+        by_lines(part)
+        gather(part)
+        lines += int(np.count_nonzero(np.frombuffer(part, np.uint8) == ord("\n"))) or part.count(b"\r")
+        # Lines are the quickest to count, so edges wait for the file's end, unless it is slow to come.
+        while waiting and lines > 0.52 * limits.LINKS and (slow or not part):
+            text = with_line_feeds(waiting.popleft().decode("utf-8-sig", "replace"))
+            try:
+                count = count or _counter(text, path)
+                count(text)
+            except TooLarge:
+                raise
+            except InputError:
+                count = _ignore  # Any other mistake shows later, with its true line.
+
+    return watch
+
+
+def as_list(table: Table, path: Path) -> str:
+    """A table as text. That is slow to spell out, so one whose named ends are past a limit is refused first."""
+    ends = [name for names in (_SOURCE, _TARGET) if len(table) > limits.NODES and (name := table.first_of(names))]
+    if len(ends) == 2:
+        cells = pa.table({name: table.column(name).cells for name in ends})
+        sources, targets = (names.cast(pa.large_string()).combine_chunks() for names in cells.columns)
+        is_edge = pc.not_equal(sources, ends[0])  # and not the header again
+        LinkCount(path).add(sources.filter(is_edge), targets.filter(is_edge))
+    return table.take(texts=table.columns, drop_missing=False).to_csv(index=False)
 
 
 def read_edges(text: str, path: Path, style: Style) -> EdgeTable:
     """The edges in a text. They are directed only if it says so."""
     text = with_line_feeds(text)
-    if len(text) > _PART and count_lines(text) > 0.52 * limits.LINKS:
-        try:
-            _check_long(text, path)
-        except TooLarge:
-            raise
-        except InputError:
-            pass  # Any other mistake shows below, with its true line.
     directed = any(mark in text and re.search(_SAYS_DIRECTED % mark, f"\n{text}") for mark in "#%")
     text, tails = _without_tails(text, "")
     edges = _edges(text, path, style)

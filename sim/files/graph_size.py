@@ -1,6 +1,5 @@
 """The limits of a topology, and a count that refuses a long list of edges as soon as it passes one."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from models.arrays import Ints
-from sim.files.cell_grid import CellGrid
+from sim.files.contents import Watch
 from sim.settings import limits
 from sim.settings.errors import InputError
 
-_SLACK = 8  # for a header that stands again
+_PIECE = 1 << 23  # bytes
 
 
 class TooLarge(InputError):
@@ -36,19 +35,39 @@ def count_links(a: Ints, b: Ints) -> int:
     return 2 * int(np.count_nonzero(pairs[1:] != pairs[:-1]) + bool(len(pairs)))
 
 
-def check_as_read(path: Path, parts: Iterable[CellGrid], columns: Iterable[int]) -> None:
-    """Count the nodes and links that each part adds, in these two columns. Rows that could be no edges do not count."""
-    known, numbered, rows, due = pa.array([], pa.large_string()), [], 0, limits.LINKS // 2
-    first, second = columns
-    for grid in parts:
-        grid = grid[(grid.filled == grid.reach) & (grid.reach > max(first, second))]
-        grid = grid[~(grid.starts_with("#") | grid.starts_with("%"))]
-        cells = pa.chunked_array([known, *grid.texts(first).chunks, *grid.texts(second).chunks])
-        coded = pc.dictionary_encode(cells.combine_chunks())
-        numbered.append(coded.indices.to_numpy()[len(known) :].reshape(2, -1))
-        known, rows = coded.dictionary, rows + len(grid)
-        check_graph_size(path, nodes=len(known) - _SLACK, least=True)
-        if rows > due:
-            links = count_links(*np.hstack(numbered)) - _SLACK
-            check_graph_size(path, links=links, least=True)
-            due = rows + (limits.LINKS - links) // 2
+class LinkCount:
+    """The nodes and links of the edges so far, of which `slack` may be none."""
+
+    def __init__(self, path: Path, slack: int = 0) -> None:
+        self._path, self._slack, self._names = path, slack, pa.array([], pa.large_binary())
+        self._numbered: list[Ints] = []
+        self._until_count = limits.LINKS // 2
+
+    def add(self, sources: pa.Array, targets: pa.Array) -> None:
+        """Take more edges, and refuse the file if it is now past a limit. An edge that lacks an end does not count."""
+        ends = [names.cast(pa.large_binary()) for names in (sources, targets)]
+        whole = pc.and_(*(pc.greater(pc.binary_length(names), 0) for names in ends))
+        coded = pc.dictionary_encode(pa.concat_arrays([self._names, *(names.filter(whole) for names in ends)]))
+        self._numbered.append(coded.indices.to_numpy()[len(self._names) :].reshape(2, -1))
+        self._names = coded.dictionary
+        check_graph_size(self._path, nodes=len(self._names) - self._slack, least=True)
+        self._until_count -= self._numbered[-1].shape[1]
+        if self._until_count < 0:
+            links = count_links(*np.hstack(self._numbered)) - self._slack
+            check_graph_size(self._path, links=links, least=True)
+            self._until_count = (limits.LINKS - links) // 2
+
+
+def in_pieces(take: Watch, cuts: bytes) -> Watch:
+    """Hands a file on to `take` in large pieces, which end after one of the characters in `cuts`, or with the file."""
+    parts: list[bytes] = []
+
+    def watch(part: bytes) -> None:
+        cut = max(map(part.rfind, cuts)) + 1
+        if not part or (cut and sum(map(len, parts)) + cut >= _PIECE):
+            take(b"".join([*parts, part[:cut]]))
+            parts[:] = [part[cut:]]
+        else:
+            parts.append(part)
+
+    return watch

@@ -12,10 +12,10 @@ import pandas as pd
 
 from models.arrays import Bools, Ints
 from sim.files.binary import parquet_table
-from sim.files.cells import HEAD
 from sim.files.columns import Column
-from sim.files.contents import format_of, line_limit, read_bytes, read_text, reading
-from sim.files.edge_lists import EdgeTable, read_edges
+from sim.files.contents import format_of, read_bytes, read_text, reading
+from sim.files.edge_lists import EdgeTable, as_list, list_watch, read_edges
+from sim.files.graph_marks import GML, GRAPHML, marks_watch
 from sim.files.graph_size import check_graph_size, count_links
 from sim.files.link_values import link_values
 from sim.files.names import plain, split_unit, warn_of_near_twins
@@ -40,26 +40,16 @@ _ENDS = ("source", "target")
 Nodes = dict[Any, dict[str, Any]]
 
 
-def _check_marks(path: Path, text: str, marks: tuple[str, str], asides: str) -> None:
-    """Refuse too many nodes or edges by the patterns that open them, outside of `asides`, before parsing any."""
-    if text.count("node") > limits.NODES or text.count("edge") > limits.LINKS:
-        text = re.sub(asides, "", text)
-        check_graph_size(path, nodes=len(re.findall(marks[0], text)))
-        check_graph_size(path, edges=len(re.findall(marks[1], text)))
-
-
 def _parse(path: Path, style: Style) -> "nx.Graph[Any]":
     """A GraphML or GML file as a multigraph."""
     if format_of(path) != ".gml":
-        contents = read_bytes(path).lstrip()
-        _check_marks(path, contents.decode("latin-1"), (r"<node\s", r"<edge\s"), r"(?s)<!(--.*?--|\[CDATA\[.*?\]\])>")
+        contents = read_bytes(path, marks_watch(path, GRAPHML)).lstrip()
         from sim.files.graphml import parse_graphml
 
         style.account.format = "GraphML"
         return parse_graphml(contents, path, style.account)
     # Published files repeat edges without declaring a multigraph, which NetworkX refuses.
-    text = _GML_START.sub(r"\g<0> multigraph 1 ", read_text(path), count=1)
-    _check_marks(path, text, (r"node(?<!\wnode)\s*\[", r"edge(?<!\wedge)\s*\["), r'"[^"]*"|#.*')
+    text = _GML_START.sub(r"\g<0> multigraph 1 ", read_text(path, None, marks_watch(path, GML)), count=1)
     import networkx as nx
 
     style.account.format = "GML"
@@ -134,11 +124,9 @@ def _structured(path: Path, style: Style) -> tuple[dict[str, dict[str, float]], 
 
 
 def _listed(path: Path, style: Style) -> EdgeTable:
-    complaint = f"{path} has more than the limit of {limits.LINKS:,} edges. Use part of it."
     if format_of(path) in PARQUET:
-        table = parquet_table(path, plain_style(path, "topology"), limits.LINKS)
-        return read_edges(table.take(texts=table.columns, drop_missing=False).to_csv(index=False), path, style)
-    text = read_text(path, None, line_limit(limits.LINKS + HEAD, complaint))
+        return read_edges(as_list(parquet_table(path, plain_style(path, "topology"), limits.LINKS), path), path, style)
+    text = read_text(path, None, list_watch(path))
     if re.match(r"\s*<", text) or ("[" in text and _GML_START.search(text)):
         raise InputError(f"{path} is not a list of edges. Give it the extension .graphml or .gml.")
     return read_edges(text, path, style)

@@ -116,6 +116,7 @@ _FORMATS: dict[str, tuple[Callable[[IO[bytes]], Stream], Callable[[Path, mmap.mm
     ".bz2": (bz2.BZ2File, lambda path, packed: check_estimate(path, _bz2_size(packed))),
 }
 SUFFIXES = (*_FORMATS, ".zip")
+SLOW = (".xz", ".bz2")  # to unpack
 FAILURES = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 

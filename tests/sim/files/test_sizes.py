@@ -8,9 +8,11 @@ import itertools
 import lzma
 import random
 
+import networkx as nx
+import pandas as pd
 import pytest
 
-from sim.files import cells, contents, edge_lists, names
+from sim.files import cells, contents, edge_lists, graph_size, names
 from sim.files.graphs import read_graph
 from sim.files.reading import read_table
 from sim.files.traces import read_trace
@@ -61,12 +63,84 @@ def test_a_long_list_is_counted_as_it_is_read_and_repeats_do_not_count(
     def saved(pairs):
         return write("\n".join([header, *(form.format(n, *pair) for n, pair in enumerate(pairs))]))
 
-    monkeypatch.setattr(edge_lists, "_PART", 1 << 13)
+    monkeypatch.setattr(edge_lists, "_SAMPLE", 64)
+    monkeypatch.setattr(graph_size, "_PIECE", 1 << 13)
+    monkeypatch.setattr(contents, "_PART", 1000)
     monkeypatch.setattr(limits, "LINKS", 3120)
     monkeypatch.setattr(limits, limit, size)
     assert read_graph(saved(itertools.permutations(range(100, 140), 2))).number_of_edges() == 780
     with pytest.raises(InputError, match=f"at least .* {said}, past the limit"):
         read_graph(saved(itertools.combinations(range(100, 170), 2)))
+
+
+@pytest.mark.parametrize(("suffix", "compress"), [("xz", lzma.compress), ("bz2", bz2.compress)])
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_list_that_is_slow_to_unpack_is_counted_before_its_end(tmp_path, monkeypatch, suffix, compress, end):
+    text = "".join(f"{a} {b}{end}" for a, b in itertools.combinations(range(100, 170), 2))
+    (path := tmp_path / f"a.txt.{suffix}").write_bytes(compress(text.encode()) + compress(b"1 2")[:-9])
+    monkeypatch.setattr(graph_size, "_PIECE", 1000)
+    monkeypatch.setattr(contents, "_PART", 300)
+    monkeypatch.setattr(limits, "LINKS", 3000)
+    with pytest.raises(InputError, match=r"at least 3,\d+ directed links"):
+        read_graph(path)
+
+
+def in_small_pieces(monkeypatch, size, links):
+    monkeypatch.setattr(graph_size, "_PIECE", size)
+    monkeypatch.setattr(contents, "_PART", size)
+    monkeypatch.setattr(limits, "LINKS", links)
+
+
+@pytest.mark.parametrize("size", [7, 100, 10**6])
+@pytest.mark.parametrize(("name", "save"), [("a.graphml", nx.write_graphml), ("a.gml", nx.write_gml)])
+def test_a_structured_file_is_refused_by_its_links_before_it_is_parsed(tmp_path, monkeypatch, name, save, size):
+    graph = nx.MultiDiGraph([*nx.gnm_random_graph(12, 30, 1, directed=True).edges, (0, 0), (3, 4), (3, 4)])
+    nx.set_edge_attributes(graph, "] # <!--", "note")
+    save(graph, path := tmp_path / name)
+    links = 2 * len({frozenset(ends) for ends in graph.edges() if len(set(ends)) == 2})
+    in_small_pieces(monkeypatch, size, links)
+    assert 2 * read_graph(path).to_undirected().number_of_edges() == links
+    monkeypatch.setattr(limits, "LINKS", links - 1)
+    monkeypatch.setattr(nx, "read_graphml", None)
+    monkeypatch.setattr(nx, "parse_gml", None)
+    with pytest.raises(InputError, match=f"at least {links} directed links"):
+        read_graph(path)
+
+
+XML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph><edge source="a" target="b"/>%s</graph></graphml>'
+GML = "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] %s ]"
+
+
+@pytest.mark.parametrize("size", [1, 20, 10**6])
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.graphml", XML % '<!-- <![CDATA[ > ]]> <edge source="a" target="c"/> -->'),
+        ("a.graphml", XML % '<desc><![CDATA[ <!-- > --> <edge source="a" target="c"/> ]]></desc>'),
+        ("a.graphml", XML % '</graph><graph><edge source="a" target="c"/>'),
+        ("a.graphml", XML % '<edge source="&#98;" target="a"/>'),
+        ("a.gml", GML % '# "5" ] edge [ source 1 target 3 ]\n'),
+        ("a.gml", GML % 'note "# ] edge [ source 1 target 3 ]"'),
+        ("a.gml", GML % "hedge [ source 1 target 3 ]"),
+        ("a.gml", GML % "edge [ source 01 target 2 ]"),
+    ],
+)
+def test_what_only_looks_like_another_link_does_not_count(write, monkeypatch, name, text, size):
+    in_small_pieces(monkeypatch, size, 2)
+    assert read_graph(write(text, name)).number_of_edges() == 1
+
+
+@pytest.mark.parametrize("kind", [int, float, str, "category"])
+def test_a_parquet_list_is_refused_before_it_is_spelt_out(tmp_path, monkeypatch, kind):
+    edges = pd.DataFrame(itertools.combinations(range(6), 2), columns=["from", "to"]).astype(kind)
+    edges.to_parquet(path := tmp_path / "a.parquet")
+    monkeypatch.setattr(limits, "NODES", 6)
+    monkeypatch.setattr(limits, "LINKS", 30)
+    assert read_graph(path).number_of_edges() == 15
+    monkeypatch.setattr(limits, "LINKS", 29)
+    monkeypatch.setattr(pd.DataFrame, "to_csv", None)
+    with pytest.raises(InputError, match="30 directed links"):
+        read_graph(path)
 
 
 def test_a_long_trace_is_refused_by_its_lines(write, monkeypatch):
