@@ -4,6 +4,9 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
+import numpy as np
+
+from models.arrays import Floats
 from sim.settings import limits
 
 Size = tuple[float, float]  # nodes, and pairs of different nodes that an edge joins
@@ -40,18 +43,60 @@ def _attached(n: float, m: float, **_: Any) -> Size:
     return n, m * (n - m) if m > 0 else 0
 
 
+def _ball(r: float, dim: int) -> float:
+    return float(math.pi ** (dim / 2) * r**dim / math.gamma(dim / 2 + 1))
+
+
+def _within(r: float, dim: int) -> float:
+    """The chance that two points of a unit cube are within `r`, which is at most 1."""
+    shares = (math.comb(dim, k) * math.pi ** ((dim - k) / 2) / math.gamma((dim + k) / 2 + 1) for k in range(dim + 1))
+    return float(sum(share * r**dim * (-r) ** k for k, share in enumerate(shares)))
+
+
 def _geometric(n: float, radius: float, dim: float = 2, pos: object = None, p: float = 2, **_: Any) -> Size:
-    """Nine tenths of the mean, from the chance that two points of a unit cube are within `radius`."""
-    if pos is not None or p < 2 or dim not in (1, 2, 3):
+    """The mean, less eight standard deviations of what the nodes' places add. That is never more than a tenth."""
+    if pos is not None or p < 2 or dim not in (1, 2, 3) or radius <= 0:
         return n, 0
-    r, d = min(max(radius, 0), 1), int(dim)
-    terms = (math.comb(d, k) * math.pi ** ((d - k) / 2) * (-r) ** k / math.gamma((d + k) / 2 + 1) for k in range(d + 1))
-    return n, _surely(0.9 * _pairs(n) * r**d * sum(terms))
+    chance, most = _within(min(radius, 1), int(dim)), _ball(min(radius, 1), int(dim))
+    # A node's own chance lies between 0 and `most`, which bounds its variance. Each pair has two nodes.
+    return n, _surely(_pairs(n) * chance * max(0.9, 1 - 8 * 2 * math.sqrt((most / chance - 1) / n)))
 
 
-def _waxman(n: float, beta: float = 0.4, alpha: float = 0.1, L: object = None, **_: Any) -> Size:
-    """With `L` left out, no pair is further apart than it."""
-    return _by_chance(n, beta * math.exp(-1 / alpha)) if L is None and alpha > 0 else (n, 0)
+def _by_distance(n: float, chance: Callable[[float], float], dim: int = 2) -> Size:
+    """Nine tenths of the mean, for points of a unit cube whose `chance` of a link falls with their distance."""
+    radii = [0.99**step for step in range(1500)]
+    within = [1, *(_within(radius, dim) for radius in radii)]
+    rings = zip([math.sqrt(dim), *radii], within, within[1:], strict=False)
+    return n, _surely(0.9 * _pairs(n) * sum(chance(radius) * (outer - inner) for radius, outer, inner in rings))
+
+
+def _waxman(n: float, beta: float = 0.4, alpha: float = 0.1, L: object = None, **others: Any) -> Size:
+    """With `L`, each distance is drawn evenly up to it. Otherwise it is the longest one, which is nearly a diagonal."""
+    if alpha <= 0:
+        return n, 0
+    if L is not None:
+        return _by_chance(n, min(beta, 1) * alpha * -math.expm1(-1 / alpha))
+    if others.keys() & {"domain", "metric"} or n < 100:
+        return _by_chance(n, beta * math.exp(-1 / alpha))
+    longest = math.sqrt(2) * (1 - math.sqrt(30 / n))  # both diagonals are shorter less than once in 10¹²
+    return _by_distance(n, lambda distance: min(1, beta * math.exp(-distance / (alpha * longest))))
+
+
+def _geographical(n: float, theta: float, dim: float = 2, **others: Any) -> Size:
+    """By default, a pair is linked if two exponential weights add up to `theta` × distance²."""
+    if others.keys() & {"pos", "weight", "metric", "p_dist"} or dim not in (1, 2):
+        return n, 0
+    if theta <= 0:
+        return n, _pairs(n)
+    return _by_distance(n, lambda distance: (1 + theta * distance**2) * math.exp(-theta * distance**2), int(dim))
+
+
+def _by_weights(weights: list[float], chance: Callable[[Floats], Floats]) -> Size:
+    """A pair's `chance` rises with the product of its weights over the sum of all. Each loses up to 1% to rounding."""
+    values = np.array(weights, dtype=float)
+    levels, counts = np.unique(np.floor(100 * np.log(values[values > 0.01].clip(max=1e9))), return_counts=True)
+    chances = chance(np.exp(np.add.outer(levels, levels) / 100) / values.sum())
+    return len(values), _surely(float(counts @ chances @ counts - counts @ chances.diagonal()) / 2)
 
 
 def _blocks(sizes: list[float], inside: float, between: float) -> Size:
@@ -124,6 +169,7 @@ _SIZES: dict[str, Callable[..., Size]] = {
     "circulant_graph": _circulant,
     "circular_ladder_graph": lambda n, **_: (2 * n, 0),
     "complete_graph": lambda n, **_: (n, _pairs(n)),
+    "configuration_model": lambda deg_sequence, **_: _by_weights(deg_sequence, lambda mean: -np.expm1(-mean)),
     "connected_caveman_graph": _caves,
     "connected_watts_strogatz_graph": _ring,
     "cycle_graph": _chain,
@@ -131,9 +177,11 @@ _SIZES: dict[str, Callable[..., Size]] = {
     "directed_havel_hakimi_graph": lambda in_deg_sequence, **_: _by_degrees(in_deg_sequence),
     "dorogovtsev_goltsev_mendes_graph": lambda n, **_: (_power(3, n) / 2, 0),
     "dual_barabasi_albert_graph": lambda n, m1, m2, **_: (n, max(min(m1, m2), 0) * (n - max(m1, m2))),
+    "expected_degree_graph": lambda w, **_: _by_weights(w, lambda mean: mean.clip(max=1)),
     "extended_barabasi_albert_graph": _attached,
     "fast_gnp_random_graph": _by_chance,
     "gaussian_random_partition_graph": lambda n, p_in, p_out, **_: _by_chance(n, min(p_in, p_out)),
+    "geographical_threshold_graph": _geographical,
     "gnm_random_graph": _by_count,
     "gnp_random_graph": _by_chance,
     "grid_2d_graph": lambda m, n, **_: (m * n, 0),
@@ -183,7 +231,8 @@ def least_size(generator: str, arguments: Mapping[str, Any]) -> Size:
     try:
         # As floats, which cannot repeat a list that stands where a number may.
         numbers = {name: float(value) if type(value) is int else value for name, value in arguments.items()}
-        nodes, pairs = _SIZES[generator](**numbers)
+        with np.errstate(all="raise"):
+            nodes, pairs = _SIZES[generator](**numbers)
         return math.floor(nodes), math.floor(pairs)
     except (TypeError, ValueError, LookupError, ArithmeticError):
         return 0, 0  # NetworkX says what is wrong with the arguments.

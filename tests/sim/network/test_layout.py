@@ -155,7 +155,7 @@ def test_a_common_generator_is_refused_before_it_builds(monkeypatch):
 def test_any_other_generator_is_stopped_soon_after_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "LINKS", 1000)
     with pytest.raises(InputError, match=r"at least 1,0\d\d directed links"):
-        generate("geographical_threshold", {"theta": 0}, 101, 1)
+        generate("duplication_divergence", {"p": 1}, 101, 1)
     assert nx.paley_graph(101).number_of_edges() == 5050
 
 
@@ -192,6 +192,25 @@ def test_an_estimate_is_never_above_the_graph(call):
         assert pairs <= len({frozenset(edge) for edge in graph.edges() if edge[0] != edge[1]})
         estimates.append(nodes)
     assert max(estimates) > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "arguments"),
+    [
+        ("geographical_threshold_graph", {"n": 500, "theta": 0}),
+        ("geographical_threshold_graph", {"n": 600, "theta": 40}),
+        ("geographical_threshold_graph", {"n": 500, "theta": 90, "dim": 1}),
+        ("waxman_graph", {"n": 500, "alpha": 0.6, "beta": 0.7}),
+        ("waxman_graph", {"n": 500, "alpha": 0.3, "L": 7}),
+        ("random_geometric_graph", {"n": 2000, "radius": 0.06}),
+        ("expected_degree_graph", {"w": [0, 0.5, 30, 90, 900] * 100}),
+        ("configuration_model", {"deg_sequence": [0, 1, 30, 90, 400] * 100}),
+    ],
+)
+def test_the_estimate_of_a_large_random_graph_is_a_little_below_it(name, arguments):
+    graph = getattr(nx, name)(**arguments, seed=1)
+    pairs = sum(len(others) - (node in others) for node, others in graph.adjacency()) / 2
+    assert 0.7 * pairs < least_size(name, arguments)[1] <= pairs
 
 
 @pytest.mark.slow
