@@ -45,6 +45,8 @@ CASES = {
     "nearest_most": linked(200_000, "kind: nearest, neighbours: 23"),
     "range_moving_barely": linked(3000, "kind: range, radius: 2000", "movement: {kind: drift, spread: 100, memory: 3}"),
     "range_moving_most": linked(19_000, "kind: range, radius: 800", "movement: {kind: drift, spread: 100, memory: 3}"),
+    "range_moving_fast": linked(19_000, "kind: range, radius: 150", "movement: {kind: drift, spread: 100, memory: 3}"),
+    "range_moving_doubt": linked(19_000, "kind: range, radius: 122", "movement: {kind: drift, spread: 100, memory: 3}"),
     "generator": generated(3169, "paley", "p: 3169"),
     "generator_threshold": generated(2400, "geographical_threshold", "theta: 0"),
     "generator_waxman": generated(20_000, "waxman"),
@@ -90,7 +92,7 @@ def main() -> None:
             (folder / "case.yaml").write_text(CASES[case])
             cost = command_cost("run", folder / "case.yaml", status=2)
             said = cost.errors.strip().rpartition("case.yaml")[2][:110]
-            print(f"{case:18}{cost.cpu:5.1f} CPU s {cost.cpu / baseline:5.1f} times  {said}", flush=True)
+            print(f"{case:20}{cost.cpu:5.1f} CPU s {cost.cpu / baseline:5.1f} times  {said}", flush=True)
 
 
 if __name__ == "__main__":

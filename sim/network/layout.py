@@ -95,10 +95,11 @@ class Layout:
             self.degrees = sites.degrees
         first = len(self.nodes)
         numbers = list(range(first, first + len(sites.names)))
-        for number, name, position in zip(numbers, sites.names, sites.positions, strict=True):
+        movable = np.asarray(np.isfinite(sites.positions).all(axis=1) & bool(self._movers)).tolist()
+        for number, name, position, may_move in zip(numbers, sites.names, sites.positions, movable, strict=True):
             if self.index.setdefault(name, number) != number:
                 raise InputError(f"Two nodes are called '{name}'. Rename one.")
-            move = self._mover(name, group, position) if self._movers else None
+            move = self._mover(name, group, position) if may_move else None
             self.nodes.append(Node(name, role, group, position, move))
         if group:
             self.groups.setdefault(group, []).extend(numbers)
@@ -241,7 +242,7 @@ class Layout:
         return None
 
     def _mover(self, name: str, group: str, position: Floats) -> Callable[[], Floats] | None:
-        if (movement := self._movement_of(name, group)) and np.isfinite(position).all():
+        if movement := self._movement_of(name, group):
             return partial(self._track, movement, name, position, bool(self.degrees))
         return None
 

@@ -1,12 +1,13 @@
 """Which nodes are near each other. Too many pairs are refused before they are all listed."""
 
 import math
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from models.arrays import Floats, Ints
-from models.channel.geometry import EARTH_RADIUS, cartesian, pairs_within
+from models.channel.geometry import EARTH_RADIUS, cartesian, distances, pairs_within
 from sim.network.pairs import check_link_count, distinct, packed, unpacked
 from sim.settings import limits
 from sim.settings.errors import InputError
@@ -15,45 +16,96 @@ _FEW = 200  # up to here, trying every pair is quicker than importing a k-d tree
 _ROUNDING = 1e-9
 _BATCH = 4096  # nodes whose pairs are counted between checks
 _CHOICES = 200_000  # nearest nodes that are found between checks
-_SAMPLED, _SAMPLED_STEPS, _SURE = 8, 32, 6  # nodes, in roots of their number; steps; and standard errors
+_SAMPLES = (8, 24)  # nodes, in roots of their number
+_SURE = 6  # standard errors
+_UNSEEN = 21  # a sample that should hold so many nodes of some kind holds none once in 10⁹
+_SETTLED = 1.02  # twice the steps find at most so many times the pairs
+
+
+def _chord(radius: float, degrees: bool) -> float:
+    return 2 * EARTH_RADIUS * math.sin(min(radius / EARTH_RADIUS, math.pi) / 2) if degrees else radius
+
+
+def _check_pairs(points: Floats, chord: float) -> None:
+    from scipy.spatial import KDTree
+
+    tree, links = KDTree(points, balanced_tree=False), 0
+    for first in range(0, len(points), _BATCH):
+        batch = KDTree(points[tree.indices[first : first + _BATCH]])
+        links += int(batch.count_neighbors(tree, chord * (1 - _ROUNDING))) - batch.n
+        check_link_count(links, exact=False)
 
 
 def in_range(positions: Floats, radius: float, degrees: bool) -> Ints:
     """The pairs of rows, smaller first, that are less than `radius` apart."""
     if len(positions) ** 2 > limits.LINKS:
-        from scipy.spatial import KDTree
-
-        points, links = cartesian(positions, degrees), 0
-        chord = 2 * EARTH_RADIUS * np.sin(min(radius / EARTH_RADIUS, np.pi) / 2) if degrees else radius
-        tree = KDTree(points, balanced_tree=False)
-        for first in range(0, len(points), _BATCH):
-            batch = KDTree(points[tree.indices[first : first + _BATCH]])
-            links += int(batch.count_neighbors(tree, chord * (1 - _ROUNDING))) - batch.n
-            check_link_count(links, exact=False)
+        _check_pairs(cartesian(positions, degrees), _chord(radius, degrees))
     return pairs_within(positions, radius, degrees)
+
+
+def _newly_in_range(positions: Floats, others: Floats, radius: float, degrees: bool) -> Ints:
+    """The packed pairs in range, less most of those that are so in one of the `others`, which go by step and node."""
+    if len(positions) <= _FEW:
+        return packed(*pairs_within(positions, radius, degrees).T)
+    from scipy.spatial import KDTree
+
+    points, chord = cartesian(positions, degrees), _chord(radius, degrees)
+    if len(points) ** 2 > 4 * limits.LINKS:
+        # To count takes as long as to list, so it is done only where a few nodes hint at far too many pairs.
+        few = KDTree(points[np.random.default_rng(0).integers(len(points), size=len(points) // 16)])
+        if 16**2 * (few.count_neighbors(few, chord) - few.n) > 2 * limits.LINKS:
+            _check_pairs(points, chord)
+    pairs = KDTree(points, balanced_tree=False).query_pairs(radius * (1 + _ROUNDING), output_type="ndarray")
+    a, b = np.ascontiguousarray(pairs.T, np.int64)
+    for other in cartesian(others, degrees):
+        with np.errstate(over="ignore"):
+            squares = sum(np.square(axis.take(a) - axis.take(b)) for axis in other.T)
+        apart = np.flatnonzero(squares >= 0.99 * chord * chord)
+        a, b = a.take(apart), b.take(apart)
+    return packed(a, b)[distances(positions.take(a, axis=0), positions.take(b, axis=0), degrees) < radius]
+
+
+def _meetings(tracks: Floats, radius: float, degrees: bool) -> Iterator[Ints]:
+    """The packed pairs in range at the first and last step, then also midway, and so on until all steps are seen.
+
+    Steps that are far apart share the fewest pairs, so in this order the limit is passed soonest.
+    """
+    last, met = len(tracks) - 1, np.empty(0, dtype=np.int64)
+    steps, spans = [(0, list[int]()), (last, [0])], [(0, last)]
+    while steps:
+        fresh, waiting = [], 0
+        for step, seen in steps:
+            fresh.append(_newly_in_range(tracks[step], tracks[seen], radius, degrees))
+            waiting += len(fresh[-1])
+            if step == steps[-1][0] or (2 * (len(met) + waiting) > limits.LINKS and 20 * waiting > len(met)):
+                met, fresh, waiting = distinct(met, *fresh), [], 0
+                check_link_count(2 * len(met), exact=False)
+        yield met
+        steps = [((start + end) // 2, [start, end]) for start, end in spans if end - start > 1]
+        spans = [span for step, (start, end) in steps for span in ((start, step), (step, end))]
 
 
 def ever_in_range(tracks: Floats, radius: float, degrees: bool) -> Ints:
     """The packed pairs, smaller first, that are in range at some step. `tracks` go by step and node."""
-    met, fresh, waiting = np.empty(0, dtype=np.int64), [], 0
-    # Steps that are far apart share the fewest pairs, so from coarse to fine the limit is passed soonest.
-    for step in sorted(range(len(tracks)), key=lambda step: -(step & -step)):
-        fresh.append(packed(*in_range(tracks[step], radius, degrees).T))
-        waiting += len(fresh[-1])
-        if 2 * waiting > len(met):
-            met, fresh, waiting = distinct(met, *fresh), [], 0
-            check_link_count(2 * len(met), exact=False)
-    return distinct(met, *fresh)
+    return deque(_meetings(tracks, radius, degrees), maxlen=1).pop()
 
 
 def check_meetings(track_of: Callable[[Ints], Floats], count: int, radius: float, degrees: bool) -> None:
-    """Refuse nodes that will surely meet too many others, from the tracks of a few of them at some of the steps."""
-    size = min(count, round(_SAMPLED * math.sqrt(count)))
-    tracks = track_of(np.random.default_rng(0).choice(count, size, replace=False))
-    met = np.concatenate(unpacked(ever_in_range(tracks[:: len(tracks) // _SAMPLED_STEPS + 1], radius, degrees)))
-    links = np.bincount(met, minlength=size) * (count * (count - 1) / (size - 1))  # as each node would have it
-    # Each pair counts at both its ends, which doubles the standard error.
-    check_link_count(int(links.mean() - _SURE * 2 * links.std() / math.sqrt(size)), exact=False)
+    """Refuse nodes that will surely meet too many others, from the tracks of a few, and then of more if in doubt."""
+    order = np.random.default_rng(0).permutation(count)
+    for size in (round(roots * math.sqrt(count)) for roots in _SAMPLES if 2 * roots < math.sqrt(count)):
+        mean = 0.0
+        for met in _meetings(track_of(order[:size]), radius, degrees):
+            # The links in all, as each node would have it.
+            links = np.bincount(np.concatenate(unpacked(met)), minlength=size) * (count * (count - 1) / (size - 1))
+            mean, before = links.mean(), mean
+            # Each pair counts at both its ends, which doubles the error.
+            error = 2 * math.hypot(_SURE * links.std() / math.sqrt(size), _UNSEEN * mean / size)
+            check_link_count(int(mean - error), exact=False)
+            if mean < _SETTLED * before:
+                break
+        if mean < limits.LINKS:
+            return
 
 
 def nearest(points: Floats, count: int) -> Ints:

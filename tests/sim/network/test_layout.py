@@ -10,13 +10,14 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from models.channel.geometry import distances
 from sim import InputError
 from sim.data.synthetic import Field
 from sim.network.generator_sizes import least_size
 from sim.network.generators import generate
 from sim.network.layout import Layout
 from sim.network.movements import Drifting
-from sim.network.nearby import ever_in_range, nearest
+from sim.network.nearby import check_meetings, ever_in_range, nearest
 from sim.network.pairs import components, packed, unpacked
 from sim.network.sites import Sites
 from sim.network.topologies import Complete, Nearest, Range, links_of
@@ -56,10 +57,37 @@ def test_the_nearest_are_the_trees_also_among_ties(seed):
     assert nearest(points, count).tolist() == [[b for b in row if b != a][:count] for a, row in enumerate(rows)]
 
 
-def test_moving_nodes_meet_at_any_step():
-    tracks = np.random.default_rng(1).random((11, 25, 2))
-    met = (np.linalg.norm(tracks[:, :, None] - tracks[:, None], axis=3) < 0.1).any(axis=0)
-    assert np.array_equal(unpacked(ever_in_range(tracks, 0.1, False)), np.nonzero(np.triu(met, 1)))
+@pytest.mark.parametrize("degrees", [False, True])
+@pytest.mark.parametrize(("steps", "nodes"), [(11, 25), (1, 210), (2, 210), (14, 210)])
+def test_moving_nodes_meet_at_any_step(steps, nodes, degrees):
+    draws = np.random.default_rng(1)
+    tracks = draws.integers(30, size=(nodes, 2)) + draws.integers(-1, 2, (steps, nodes, 2)).cumsum(axis=0).astype(float)
+    radius = 2e6 if degrees else 5.0  # in metres, many are just so far apart
+    met = (distances(tracks[:, :, None], tracks[:, None], degrees) < radius).any(axis=0)
+    assert np.array_equal(unpacked(ever_in_range(tracks, radius, degrees)), np.nonzero(np.triu(met, 1)))
+
+
+def test_nodes_that_gather_are_refused_before_their_pairs_are_listed(monkeypatch):
+    monkeypatch.setattr(KDTree, "query_pairs", None)
+    with pytest.raises(InputError, match="directed links, past the limit"):
+        ever_in_range(np.random.default_rng(0).random((2, 5000, 2)), 2, False)
+
+
+def test_a_sample_that_misses_a_few_lone_nodes_refuses_nothing(monkeypatch):
+    monkeypatch.setattr(limits, "LINKS", 399 * 398)
+    for lone in range(6):
+        tracks = np.zeros((1, 400, 2))
+        tracks[0, lone] = 9
+        assert len(ever_in_range(tracks, 1, False)) == limits.LINKS / 2
+        check_meetings(lambda some, tracks=tracks: tracks[:, some], 400, 1, False)
+
+
+def test_brief_meetings_count_in_a_sample_and_a_larger_one_settles_doubt(monkeypatch):
+    tracks, sizes = np.random.default_rng(0).random((70, 2500, 2)), []
+    monkeypatch.setattr(limits, "LINKS", int(2 * len(ever_in_range(tracks, 0.01, False)) / 1.15))
+    with pytest.raises(InputError, match="past the limit"):
+        check_meetings(lambda some: sizes.append(len(some)) or tracks[:, some], 2500, 0.01, False)
+    assert sizes == [400, 1200]
 
 
 def test_a_subclass_that_changes_a_built_in_graph_is_obeyed():
@@ -233,7 +261,7 @@ def test_a_network_past_the_limit_is_refused_without_pandas(tmp_path):
     assert " pandas\n" not in said
 
 
-@pytest.mark.parametrize(("share", "refused_early"), [(0.5, True), (1.0, False)])
+@pytest.mark.parametrize(("share", "refused_early"), [(0.4, True), (1.0, False)])
 def test_a_sample_of_tracks_refuses_only_what_is_surely_past_the_limit(monkeypatch, share, refused_early):
     network = {"topology": {"kind": "range", "radius": 100}, "movement": {"kind": "drift", "spread": 30, "memory": 3}}
     scenario = small(
