@@ -61,7 +61,7 @@ def by_draws_alone(scenario: dict[str, Any], seed: int) -> int | None:
     """The run in which the search's own random draws first break it."""
     draws = np.random.default_rng(seed)
     with (
-        patch("sim.verdicts.breaking.strategies_for", lambda ledger, *_: {"chance": by_chance(ledger, draws)}),
+        patch("sim.verdicts.breaking.strategies_for", lambda logbook, *_: {"chance": by_chance(logbook, draws)}),
         patch("sim.verdicts.breaking.Shrinker.shrink", return_value=False),
         patch("sim.verdicts.breaking._REPLAYS", 0),
     ):

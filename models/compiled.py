@@ -21,7 +21,7 @@ from numba.experimental import structref
 from numba.extending import overload
 
 from models.compiler import Cache, PieceCompiler, ProgramCompiler, with_plain_arguments
-from models.sources import sources
+from models.own_code import sources
 
 F = TypeVar("F", bound=Callable[..., Any])
 T = TypeVar("T")

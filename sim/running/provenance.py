@@ -7,7 +7,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from models.sources import sources
+from models.own_code import sources
 from sim.running.plugin_code import PluginCode, plugin_classes
 from sim.running.scenario import Scenario
 from sim.settings.version import VERSION

@@ -29,7 +29,7 @@ from sim.verdicts.search.attacks import Arsenal, Attack
 from sim.verdicts.search.bench import Bench, Variation
 from sim.verdicts.search.folder import SearchFolder
 from sim.verdicts.search.hunting import hunt, strategies_for
-from sim.verdicts.search.ledger import Effect, Ledger
+from sim.verdicts.search.logbook import Effect, Logbook
 from sim.verdicts.search.shrinking import INSTANT, Shrinker
 from sim.verdicts.search.terrain import Terrain
 from sim.verdicts.testing import required, verdicts_in
@@ -114,12 +114,12 @@ class Search:
         def run(attacks: list[Attack]) -> list[Effect]:
             return bench.effects([Variation(arsenal.faults(each), not arsenal.allows(each)) for each in attacks])
 
-        ledger = Ledger(arsenal, verdicts_of(unharmed), run, self._runs - bench.spent - 1)
-        found, tried = hunt(ledger, strategies_for(ledger, plan.scenario, unharmed, self._seed))
-        result = {"tried": dict(sorted(tried.items()))} | self._coverage(ledger)
+        logbook = Logbook(arsenal, verdicts_of(unharmed), run, self._runs - bench.spent - 1)
+        found, tried = hunt(logbook, strategies_for(logbook, plan.scenario, unharmed, self._seed))
+        result = {"tried": dict(sorted(tried.items()))} | self._coverage(logbook)
         if found is None:
-            return result | _nearest(ledger) | _hollow(ledger)
-        bench.stage, shrinker = "Shrinking", Shrinker(ledger, found)
+            return result | _nearest(logbook) | _hollow(logbook)
+        bench.stage, shrinker = "Shrinking", Shrinker(logbook, found)
         result |= {"broken": True, "found_after": bench.spent, "minimal": shrinker.shrink(2 * _REPLAYS)}
         faults = arsenal.faults(shrinker.attack)
         bench.stage, outcome = "Replaying", bench.recorded(Variation(faults))
@@ -133,20 +133,20 @@ class Search:
         result |= {"cut_off": len(apart := arsenal.cut_off(shrinker.attack)), "cut_off_nodes": apart}
         return result | {"verdicts": list(map(asdict, verdicts)), "replays": self._replays(bench, faults)}
 
-    def _coverage(self, ledger: Ledger) -> dict[str, Any]:
+    def _coverage(self, logbook: Logbook) -> dict[str, Any]:
         """What the hunt did and did not try."""
-        effects = [ledger.effects[attack] for attack in ledger.allowed]
+        effects = [logbook.effects[attack] for attack in logbook.allowed]
         refusals = [effect.refusal for effect in effects if effect.refusal]
         if len(refusals) == len(effects):
             raise InputError(f"This scenario takes none of the faults that were tried. {refusals[0]}")
-        aims = {strike[:2] for each in ledger.allowed if ledger.effects[each].verdicts for strike in each}
+        aims = {strike[:2] for each in logbook.allowed if logbook.effects[each].verdicts for strike in each}
         return {
             "attacks": len(effects),
             "refused": len(refusals),
             "unproven": sum(not (effect.held or effect.failure or effect.refusal) for effect in effects),
             "targets": [
                 {"all": len(targets), "struck": sum(aim[0] == threat for aim in aims)}
-                for threat, targets in enumerate(ledger.arsenal.targets)
+                for threat, targets in enumerate(logbook.arsenal.targets)
             ],
         }
 
@@ -160,19 +160,21 @@ class Search:
         } | {"seeds": seeds}
 
 
-def _nearest(ledger: Ledger) -> dict[str, Any]:
-    attack = max((each for each in ledger.allowed if ledger.effects[each].verdicts), key=ledger.harm)
-    number = max(range(len(ledger.unharmed)), key=lambda number: ledger.harm(attack, number))
-    if ledger.harm(attack) <= 0:
+def _nearest(logbook: Logbook) -> dict[str, Any]:
+    attack = max((each for each in logbook.allowed if logbook.effects[each].verdicts), key=logbook.harm)
+    number = max(range(len(logbook.unharmed)), key=lambda number: logbook.harm(attack, number))
+    if logbook.harm(attack) <= 0:
         return {}
-    verdict = asdict(ledger.effects[attack].verdicts[number])
-    faults, struck = ledger.arsenal.faults(attack), _struck(ledger.arsenal, attack)
+    verdict = asdict(logbook.effects[attack].verdicts[number])
+    faults, struck = logbook.arsenal.faults(attack), _struck(logbook.arsenal, attack)
     return {"nearest": {"faults": faults, "struck": struck, "requirement": number, "verdict": verdict}}
 
 
-def _hollow(ledger: Ledger) -> dict[str, Any]:
+def _hollow(logbook: Logbook) -> dict[str, Any]:
     """The attacks with harm that a requirement does not count, and the verdict on one of them."""
-    firsts = (next((each for each in ledger.effects[attack].verdicts if each.omits), None) for attack in ledger.allowed)
+    firsts = (
+        next((each for each in logbook.effects[attack].verdicts if each.omits), None) for attack in logbook.allowed
+    )
     hiding = [verdict for verdict in firsts if verdict]
     return {"hollow": {"attacks": len(hiding), "verdict": asdict(hiding[0])}} if hiding else {}
 

@@ -6,7 +6,7 @@ import pytest
 from numba.core.caching import IndexDataCacheFile
 
 from models import compiled, compiler
-from models.sources import sources
+from models.own_code import sources
 
 
 @compiled.inner

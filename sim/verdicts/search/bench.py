@@ -10,7 +10,7 @@ from sim.studies.jobs import Job, Outcome
 from sim.studies.running import Voice
 from sim.studies.workers import Crew
 from sim.verdicts.search.folder import SearchFolder
-from sim.verdicts.search.ledger import Effect
+from sim.verdicts.search.logbook import Effect
 from sim.verdicts.testing import verdicts_in
 from sim.world.faults.base import Fault
 

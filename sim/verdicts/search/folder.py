@@ -10,7 +10,7 @@ from sim.running.encoding import PROVENANCE, to_json
 from sim.running.folder import Folder
 from sim.running.ownership import REPORT, is_intact, own_files, provenance_of, sealed, stored
 from sim.running.provenance import versions
-from sim.verdicts.search.ledger import Effect
+from sim.verdicts.search.logbook import Effect
 
 _TRIALS = "trials.json"
 _PATIENCE = 20  # times as long as the last write took, which keeps writing to a twentieth of a search

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from sim.verdicts.search.attacks import Attack, Strike, attack_of, rounded
-from sim.verdicts.search.ledger import Ledger, OutOfRuns
+from sim.verdicts.search.logbook import Logbook, OutOfRuns
 
 INSTANT = 0.001  # seconds. No fault is made shorter: some break a requirement however brief they are.
 
@@ -21,8 +21,8 @@ _SLIDES: list[Part] = [(-0.4, 0.45), (-0.15, 0.7), (0.3, 1.15), (0.55, 1.4)]
 class Shrinker:
     """`attack` always breaks a requirement, so that the runs may end at any point."""
 
-    def __init__(self, ledger: Ledger, attack: Attack) -> None:
-        self.attack, self._ledger, self._arsenal = attack, ledger, ledger.arsenal
+    def __init__(self, logbook: Logbook, attack: Attack) -> None:
+        self.attack, self._logbook, self._arsenal = attack, logbook, logbook.arsenal
 
     def shrink(self, spare: int) -> bool:
         """Returns whether the attack ends up locally minimal. It is polished only while `spare` runs would be left."""
@@ -36,7 +36,7 @@ class Shrinker:
             return False
         minimal = self.attack
         with suppress(OutOfRuns):
-            while self._ledger.left > spare + len(_SLIDES) and self._take(self._cut(None, part) for part in _SLIDES):
+            while self._logbook.left > spare + len(_SLIDES) and self._take(self._cut(None, part) for part in _SLIDES):
                 self._shorten(None)
                 self._settle()
                 minimal = self.attack
@@ -47,10 +47,10 @@ class Shrinker:
         """Move to the most harmful of these that still breaks a requirement."""
         candidates = [attack for attack in attacks if attack and attack != self.attack]
         try:
-            self._ledger.learn(candidates)
+            self._logbook.learn(candidates)
         finally:
-            if breaking := self._ledger.breaking(candidates):
-                self.attack = max(breaking, key=self._ledger.harm)
+            if breaking := self._logbook.breaking(candidates):
+                self.attack = max(breaking, key=self._logbook.harm)
         return bool(breaking)
 
     def _drop(self) -> None:
@@ -63,7 +63,7 @@ class Shrinker:
 
     def _end_at_the_failure(self) -> None:
         """Nothing after a failure can have caused it."""
-        failure = self._ledger.effects[self.attack].failure
+        failure = self._logbook.effects[self.attack].failure
         if failure and failure.failed_at is not None:
             time = failure.failed_at
             if begun := [strike for strike in self.attack if strike.start <= time]:
@@ -121,7 +121,7 @@ class Shrinker:
 
     def _instants(self, which: int | None) -> list[Attack | None]:
         """The briefest faults: at the start, at the end, and at the time of the failure."""
-        failure = self._ledger.effects[self.attack].failure
+        failure = self._logbook.effects[self.attack].failure
         ends = [(min(strike.end, self._arsenal.duration) - INSTANT, strike.end) for strike in self.attack]
         spans = [[(strike.start, strike.start + INSTANT) for strike in self.attack], ends]
         if failure and (time := failure.failed_at) is not None:

@@ -1,4 +1,4 @@
-"""Five ways to choose attacks. Each yields a batch for a round, and may read its effects in the ledger afterwards."""
+"""Five ways to choose attacks. Each yields a batch for a round, and may read its effects in the logbook afterwards."""
 
 import heapq
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,8 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from sim.verdicts.search.attacks import Aim, Arsenal, Attack, Strike, Timing, attack_of
-from sim.verdicts.search.cuts import busiest, in_turn, small_cuts
-from sim.verdicts.search.ledger import Ledger
+from sim.verdicts.search.logbook import Logbook
+from sim.verdicts.search.weak_points import busiest, in_turn, small_cuts
 
 T = TypeVar("T")
 Strategy = Iterator[list[Attack]]
@@ -26,9 +26,9 @@ _MOST_CULPRITS = 6  # with more, a step of elimination takes many runs and spare
 _TIMES = 8
 
 
-def by_structure(ledger: Ledger, timings: Sequence[Timing], moments: Sequence[float]) -> Strategy:
+def by_structure(logbook: Logbook, timings: Sequence[Timing], moments: Sequence[float]) -> Strategy:
     """Small cuts and busy targets, at telling times. At `moments` the network may have had cuts of its own."""
-    arsenal, usual = ledger.arsenal, small_cuts(ledger.arsenal)
+    arsenal, usual = logbook.arsenal, small_cuts(logbook.arsenal)
     known, shapes = set(map(frozenset, usual)), {arsenal.terrain.working().tobytes()}
     passing: list[list[tuple[list[Aim], Sequence[Timing]]]] = []
     for moment in moments:
@@ -43,18 +43,18 @@ def by_structure(ledger: Ledger, timings: Sequence[Timing], moments: Sequence[fl
     pairs = product(range(len(sets)), range(len(timings)))
     order = sorted(pairs, key=lambda pair: (pair[0] + 1) * (pair[1] + 1) ** (1 if brief else 2))
     attacks = (arsenal.attack(sets[where][0], sets[where][1][when]) for where, when in order)
-    while batch := list(islice((attack for attack in attacks if attack not in ledger.effects), 4)):
+    while batch := list(islice((attack for attack in attacks if attack not in logbook.effects), 4)):
         yield batch
 
 
-def by_screening(ledger: Ledger, timings: Sequence[Timing], draws: Generator) -> Strategy:
+def by_screening(logbook: Logbook, timings: Sequence[Timing], draws: Generator) -> Strategy:
     """Build an attack greedily: add the target that does most harm, as found by striking whole groups of them."""
-    arsenal = ledger.arsenal
+    arsenal = logbook.arsenal
     yield []  # so that the first probes of elimination can show the worst time
     for turn in count():
-        requirement = turn % len(ledger.unharmed) if turn else None
+        requirement = turn % len(logbook.unharmed) if turn else None
         timing, built = timings[turn // 2 % len(timings)], attack_of([])
-        if turn % 2 == 0 and (worst := max(ledger.effects, key=partial(ledger.harm, requirement=requirement))):
+        if turn % 2 == 0 and (worst := max(logbook.effects, key=partial(logbook.harm, requirement=requirement))):
             timing = _timing_of(arsenal, worst[0])
         while threats := arsenal.with_room(built):
             groups = [group for threat in threats for group in _groups(arsenal, threat, built, draws if turn else None)]
@@ -62,7 +62,7 @@ def by_screening(ledger: Ledger, timings: Sequence[Timing], draws: Generator) ->
             while groups:
                 probes = [attack_of([*built, *arsenal.attack(group, timing)]) for group in groups]
                 yield probes
-                gains = [ledger.harm(probe, requirement) - ledger.harm(built, requirement) for probe in probes]
+                gains = [logbook.harm(probe, requirement) - logbook.harm(built, requirement) for probe in probes]
                 harmful = [each for each in zip(gains, groups, probes, strict=True) if each[0] > 0]
                 singles |= {probe: gain for gain, group, probe in harmful if len(group) == 1}
                 # No member of a group is likely to do more harm than all of it.
@@ -85,36 +85,38 @@ def _parts(group: list[Aim], parts: int) -> list[list[Aim]]:
     return [group[start::parts] for start in range(min(parts, len(group)))]
 
 
-def by_elimination(ledger: Ledger, timings: Sequence[Timing], draws: Generator) -> Strategy:
+def by_elimination(logbook: Logbook, timings: Sequence[Timing], draws: Generator) -> Strategy:
     """Strike all of a threat's targets, and spare more and more of them while the requirement stays broken.
 
     This finds faults that do no harm until all are there. If k of them suffice, one of any k + 1 parts can be spared.
     """
-    arsenal = ledger.arsenal
+    arsenal = logbook.arsenal
     for threat, targets in enumerate(arsenal.targets):
         if not (most := arsenal.most(threat)) < len(targets) or most > _MOST_CULPRITS:
             continue
         aims = [(threat, target) for target in draws.permutation(min(len(targets), _POOL)).tolist()]
         times = {arsenal.attack(aims, each): each for each in timings[: _TIMES if arsenal.brief(threat) else 1]}
         yield list(times)
-        timing = times[attack := max(times, key=ledger.harm)]
-        while ledger.breaking([attack]) and len(aims) > most:
+        timing = times[attack := max(times, key=logbook.harm)]
+        while logbook.breaking([attack]) and len(aims) > most:
             rests = ([aim for aim in aims if aim not in part] for part in _parts(aims, most + 1))
             probes = {arsenal.attack(rest, timing): rest for rest in rests}
             yield list(probes)
-            aims = probes[attack := max(probes, key=lambda probe: (bool(ledger.breaking([probe])), ledger.harm(probe)))]
+            aims = probes[
+                attack := max(probes, key=lambda probe: (bool(logbook.breaking([probe])), logbook.harm(probe)))
+            ]
 
 
-def by_climbing(ledger: Ledger, timings: Sequence[Timing], draws: Generator) -> Strategy:
+def by_climbing(logbook: Logbook, timings: Sequence[Timing], draws: Generator) -> Strategy:
     """Vary the attacks that came nearest to breaking each requirement."""
     for turn in count():
-        elite = _elite(ledger, turn % len(ledger.unharmed))
-        yield _new(ledger, (_varied(ledger.arsenal, elite, timings, draws) for _ in range(_DRAWS if elite else 0)), 4)
+        elite = _elite(logbook, turn % len(logbook.unharmed))
+        yield _new(logbook, (_varied(logbook.arsenal, elite, timings, draws) for _ in range(_DRAWS if elite else 0)), 4)
 
 
-def _elite(ledger: Ledger, requirement: int | None) -> list[Attack]:
+def _elite(logbook: Logbook, requirement: int | None) -> list[Attack]:
     """The most harmful attacks. Of those that do the very same harm, the one with the fewest faults stands for all."""
-    by_harm = {ledger.harm(attack, requirement): attack for attack in sorted(ledger.allowed, key=len, reverse=True)}
+    by_harm = {logbook.harm(attack, requirement): attack for attack in sorted(logbook.allowed, key=len, reverse=True)}
     return [by_harm[harm] for harm in heapq.nlargest(_ELITE, by_harm) if harm > 0]
 
 
@@ -145,10 +147,10 @@ def _timing_of(arsenal: Arsenal, strike: Strike) -> Timing:
     return Timing(strike.start, 0, 1 if cut_off else arsenal.length(strike) / longest)
 
 
-def by_chance(ledger: Ledger, draws: Generator, batch: int = 1) -> Strategy:
+def by_chance(logbook: Logbook, draws: Generator, batch: int = 1) -> Strategy:
     """All the faults that the threats allow, on targets and at times drawn evenly."""
     while True:
-        yield _new(ledger, (_drawn(ledger.arsenal, draws) for _ in range(_DRAWS)), batch)
+        yield _new(logbook, (_drawn(logbook.arsenal, draws) for _ in range(_DRAWS)), batch)
 
 
 def _drawn(arsenal: Arsenal, draws: Generator) -> Attack:
@@ -165,8 +167,10 @@ def _drawn(arsenal: Arsenal, draws: Generator) -> Attack:
     return attack_of(strikes)
 
 
-def _new(ledger: Ledger, attacks: Iterable[Attack], most: int) -> list[Attack]:
-    return list(islice((each for each in attacks if each not in ledger.effects and ledger.arsenal.allows(each)), most))
+def _new(logbook: Logbook, attacks: Iterable[Attack], most: int) -> list[Attack]:
+    return list(
+        islice((each for each in attacks if each not in logbook.effects and logbook.arsenal.allows(each)), most)
+    )
 
 
 def _any(items: Sequence[T], draws: Generator) -> T:

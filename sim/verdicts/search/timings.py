@@ -9,7 +9,7 @@ from analysis import Run
 from analysis.faults import fault_spans
 from sim.running.scenario import Scenario
 from sim.verdicts.search.attacks import Arsenal, Timing, rounded
-from sim.verdicts.search.cuts import in_turn
+from sim.verdicts.search.weak_points import in_turn
 
 _OF_EACH_KIND = 12
 _HALVINGS = 6

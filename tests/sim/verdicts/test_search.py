@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 import sim
 from analysis.verdicts import Verdict
 from sim.verdicts.search.attacks import FOREVER, Strike, Timing, attack_of
-from sim.verdicts.search.cuts import small_cuts
 from sim.verdicts.search.hunting import hunt, strategies_for
-from sim.verdicts.search.ledger import Effect, Ledger
+from sim.verdicts.search.logbook import Effect, Logbook
 from sim.verdicts.search.shrinking import Shrinker
 from sim.verdicts.search.strategies import by_climbing, by_elimination, by_screening
+from sim.verdicts.search.weak_points import small_cuts
 from tests.coalitions import coalition, party
 from tests.running import plan, small
 from tests.sim.verdicts.searching import arsenal_of, relayed
@@ -25,13 +25,13 @@ QUIET = {"duration": 1, "sensors": {"learner": "local"}}
 ANYTHING = [{"metric": "network.sent", "at_least": 0}]
 
 
-def ledger_of(arsenal, slack, runs=300):
+def logbook_of(arsenal, slack, runs=300):
     """For a system whose one requirement has this slack under an attack."""
 
     def verdicts(attack):
         return [Verdict("r", "m", slack(attack) >= 0, "", slack=slack(attack), mean_slack=slack(attack))]
 
-    return Ledger(arsenal, verdicts(()), lambda attacks: [Effect(verdicts(each)) for each in attacks], runs)
+    return Logbook(arsenal, verdicts(()), lambda attacks: [Effect(verdicts(each)) for each in attacks], runs)
 
 
 def overlap(strikes, start, end):
@@ -74,9 +74,9 @@ def test_shrinking_ends_near_the_least_faults_and_is_locally_minimal(needed, sta
         own = [strike for strike in attack if strike.target < needed]
         return share * width - (overlap(own, start, start + width) if len(own) == needed else 0)
 
-    ledger = ledger_of(crashes(6), slack)
-    ledger.learn([whole := attack_of(Strike(0, target, 0, FOREVER) for target in range(3))])
-    shrinker = Shrinker(ledger, whole)
+    logbook = logbook_of(crashes(6), slack)
+    logbook.learn([whole := attack_of(Strike(0, target, 0, FOREVER) for target in range(3))])
+    shrinker = Shrinker(logbook, whole)
     assert shrinker.shrink(0)
     assert (len(shrinker.attack), slack(shrinker.attack) < 0) == (needed, True)
     for strike in shrinker.attack:
@@ -84,38 +84,38 @@ def test_shrinking_ends_near_the_least_faults_and_is_locally_minimal(needed, sta
         assert slack([*others, strike._replace(start=strike.start + length / 5)]) >= 0
         assert slack([*others, strike._replace(end=strike.start + 0.8 * length)]) >= 0
         assert length < share * width / 0.6
-    assert 300 - ledger.left < 100
+    assert 300 - logbook.left < 100
 
 
 @pytest.mark.parametrize("runs", [1, 2, 5, 11])
 def test_shrinking_that_runs_out_still_holds_a_break_and_claims_no_more(runs):
-    ledger = ledger_of(crashes(6), lambda attack: 10 - (overlap(attack, 300, 400) if attack else 0), runs)
-    ledger.learn([whole := attack_of(Strike(0, target, 0, FOREVER) for target in range(3))])
-    shrinker = Shrinker(ledger, whole)
+    logbook = logbook_of(crashes(6), lambda attack: 10 - (overlap(attack, 300, 400) if attack else 0), runs)
+    logbook.learn([whole := attack_of(Strike(0, target, 0, FOREVER) for target in range(3))])
+    shrinker = Shrinker(logbook, whole)
     assert not shrinker.shrink(0)
-    assert (ledger.left, ledger.breaking([shrinker.attack])) == (0, [shrinker.attack])
+    assert (logbook.left, logbook.breaking([shrinker.attack])) == (0, [shrinker.attack])
 
 
 def test_screening_finds_three_among_400_that_nothing_marks():
     weak = {57, 211, 398}
-    ledger = ledger_of(crashes(400), lambda attack: 2.5 - sum(strike.target in weak for strike in attack), 100)
-    found, _ = hunt(ledger, {"screening": by_screening(ledger, [Timing(0)], np.random.default_rng(0))})
+    logbook = logbook_of(crashes(400), lambda attack: 2.5 - sum(strike.target in weak for strike in attack), 100)
+    found, _ = hunt(logbook, {"screening": by_screening(logbook, [Timing(0)], np.random.default_rng(0))})
     assert {strike.target for strike in found} == weak
 
 
 def test_elimination_finds_three_among_400_that_do_no_harm_until_all_are_struck():
     weak = {57, 211, 398}
-    ledger = ledger_of(crashes(400), lambda attack: 0.5 - (weak <= {strike.target for strike in attack}), 100)
-    found, _ = hunt(ledger, {"elimination": by_elimination(ledger, [Timing(0)], np.random.default_rng(0))})
+    logbook = logbook_of(crashes(400), lambda attack: 0.5 - (weak <= {strike.target for strike in attack}), 100)
+    found, _ = hunt(logbook, {"elimination": by_elimination(logbook, [Timing(0)], np.random.default_rng(0))})
     assert {strike.target for strike in found} == weak
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_climbing_moves_a_fault_onto_the_weak_time(seed):
     arsenal = crashes(6, count=1, longest=50)
-    ledger = ledger_of(arsenal, lambda attack: 45 - sum(overlap([each], 620, 670) for each in attack), 150)
-    ledger.learn([arsenal.attack([(0, 0)], Timing(580))])
-    found, _ = hunt(ledger, {"climbing": by_climbing(ledger, [Timing(0)], np.random.default_rng(seed))})
+    logbook = logbook_of(arsenal, lambda attack: 45 - sum(overlap([each], 620, 670) for each in attack), 150)
+    logbook.learn([arsenal.attack([(0, 0)], Timing(580))])
+    found, _ = hunt(logbook, {"climbing": by_climbing(logbook, [Timing(0)], np.random.default_rng(seed))})
     assert 615 < found[0].start < 625
 
 
@@ -138,12 +138,14 @@ def test_every_attack_keeps_to_its_threats_and_can_be_planned(scenario):
     limits = {"count": 2, "from": 2.05, "until": 11, "longest": 3.3}
     scenario = scenario | {"require": ANYTHING, "threats": [threat | limits for threat in scenario["threats"]]}
     arsenal = arsenal_of(scenario)
-    ledger = ledger_of(arsenal, lambda attack: 100 - sum(each.target % 3 + each.start / 9 for each in attack) % 50, 90)
-    found, tried = hunt(ledger, strategies_for(ledger, plan(scenario).scenario, sim.run(scenario), 0))
+    logbook = logbook_of(
+        arsenal, lambda attack: 100 - sum(each.target % 3 + each.start / 9 for each in attack) % 50, 90
+    )
+    found, tried = hunt(logbook, strategies_for(logbook, plan(scenario).scenario, sim.run(scenario), 0))
     assert (found, tried.total(), len(tried)) == (None, 90, 5)
-    assert all(2.05 <= each.start < each.end <= min(11, each.start + 3.3 + 1e-9) for a in ledger.effects for each in a)
-    assert all(sum(each.threat == threat for each in attack) <= 2 for attack in ledger.allowed for threat in range(3))
-    faults = [fault for attack in ledger.allowed for fault in arsenal.faults(attack)]
+    assert all(2.05 <= each.start < each.end <= min(11, each.start + 3.3 + 1e-9) for a in logbook.effects for each in a)
+    assert all(sum(each.threat == threat for each in attack) <= 2 for attack in logbook.allowed for threat in range(3))
+    faults = [fault for attack in logbook.allowed for fault in arsenal.faults(attack)]
     timetable = plan(scenario, {"faults": faults}).timetable
     if "except" in scenario["threats"][0]:
         assert not {0, 1} & {*timetable.lives.stops, *timetable.reading_faults}

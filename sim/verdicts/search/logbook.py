@@ -32,7 +32,7 @@ class OutOfRuns(Exception):
     """No run is left."""
 
 
-class Ledger:
+class Logbook:
     """Tries each attack once, in at most `left` runs. `effects` is in the order of asking, not of ending."""
 
     def __init__(
