@@ -16,7 +16,9 @@ from models.kernel.bank import Bank, evaluate_each
 from models.kernel.kernels import kernel_arguments, kernel_values
 from models.kernel.vectors import find, same
 
-_INPUTS_A_READER = 8  # with more, summing at all of them would cost as much as each reader's exponentials
+# With more inputs for each reader than 24 ÷ (outputs + 2), summing every output at all of them costs about as much as
+# the readers' own sums and exponentials.
+_BUDGET, _OVERHEAD = 24, 2
 _MOST_INPUTS = 256  # a place fits in a byte
 
 
@@ -34,7 +36,7 @@ class Recurring(NamedTuple):
 def new_recurring(bank: Bank, readers: float) -> Recurring:
     """For a bank in which an expansion has so many `readers` between two changes, on average."""
     (expansions, inputs, _), outputs = bank.points.shape, bank.weights.shape[1]
-    room = min(_MOST_INPUTS, int(_INPUTS_A_READER * readers) + 1)
+    room = min(_MOST_INPUTS, int(_BUDGET / (outputs + _OVERHEAD) * readers) + 1)
     return Recurring(
         np.zeros(1, dtype=np.int64),
         np.zeros((room, inputs)),

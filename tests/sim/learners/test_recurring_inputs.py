@@ -7,6 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from models.kernel.bank import new_bank
+from models.kernel.kernels import Kernel
 from models.kernel.recurring import new_recurring
 from sim.learners import kernel_models
 from tests.running import record
@@ -19,7 +21,7 @@ def run_with(scenario, readers):
     made = []
 
     def sized(bank, real):
-        made.append(new_recurring(bank, real if readers is None else readers))
+        made.append(new_recurring(bank, readers))
         return made[-1]
 
     with mock.patch.object(kernel_models, "new_recurring", sized):
@@ -32,7 +34,7 @@ def table(folder, seed, levels, inputs, classifies):
     points = rng.normal(size=(levels, inputs)).round(3)
     points[0] = 0
     lines = [",".join(["site", "y", *(f"x{axis}" for axis in range(inputs))])]
-    for row in range(120):
+    for row in range(max(120, levels)):
         x = points[row % levels if row < 2 * levels else rng.integers(levels)]
         y = "abc"[rng.integers(3)] if classifies else np.sin(x.sum()) + rng.normal() / 4
         lines.append(",".join(map(str, [f"s{rng.integers(5) if row > 4 else row}", y, *x])))
@@ -68,15 +70,22 @@ def scenario_of(data, seed=0, kind="two_sided", kernel="gaussian", clocks="in_st
 )
 def test_the_result_is_that_of_evaluating_afresh(tmp_path_factory, seed, levels, inputs, classifies, **choices):
     scenario = scenario_of(table(tmp_path_factory.mktemp("rows"), seed, levels, inputs, classifies), seed, **choices)
-    (looked_up, used), (afresh, unused) = run_with(scenario, None), run_with(scenario, 0)
+    (looked_up, used), (afresh, unused) = run_with(scenario, 8), run_with(scenario, 0)
     assert 1 < used.size[0] <= len(used.points)
     assert unused.size[0] > len(unused.points)
     assert looked_up == afresh
 
 
-@pytest.mark.parametrize(("levels", "overflows"), [(17, False), (18, True), (40, True)])
-def test_one_input_too_many_ends_the_lookup_and_changes_nothing(tmp_path, levels, overflows):
-    scenario = scenario_of(table(tmp_path, 1, levels, 2, False))
-    result, met = run_with(scenario, 2)
-    assert (len(met.points), met.size[0] > 17) == (17, overflows)
+@pytest.mark.parametrize(("room", "levels"), [(17, 17), (17, 18), (17, 40), (256, 256), (256, 257)])
+def test_one_input_too_many_ends_the_lookup_and_changes_nothing(tmp_path, room, levels):
+    scenario = scenario_of(table(tmp_path, 1, levels, 2, False)) | {"duration": max(40, 3 * levels)}
+    result, met = run_with(scenario, 2 if room == 17 else 1000)
+    assert (len(met.points), met.size[0]) == (room, min(levels, room + 1))
     assert result == run_with(scenario, 0)[0]
+
+
+@pytest.mark.parametrize("labels", [1, 3, 10, 100])
+def test_the_values_that_are_summed_for_a_reader_do_not_grow_with_the_labels(labels):
+    readers = 20
+    met = new_recurring(new_bank(Kernel(), 1, 2, labels), readers)
+    assert met.values.size <= 24 * readers + labels
