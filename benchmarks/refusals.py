@@ -14,6 +14,7 @@ FEW, MANY, MOST = (SYNTHETIC % nodes for nodes in (6, 20_000, 200_000))
 SENSORS = "duration: 100\ndata: {synthetic: {%s}}\nsensors: {%s}\n"
 COALITION = "duration: 100\ndata: {source: %s, label: zone}\ncoalition: {%s}\n"
 ZONES, PARTY = ROOT / "scenarios/data/zones.csv", "parties: [{name: a, model: logistic, examples: 9}]"
+RADIO = "network: {topology: {kind: nearest, neighbours: 4}, radio: {preset: ieee802154, %s}}"
 CHURN = "{kind: churn, mean_up: %s, mean_down: 0.05}"
 TABLES = {
     "stations.csv": "site,depth,value\n" + "".join(f"s{n},1,{n}\n" for n in range(200_001)),
@@ -66,6 +67,9 @@ CASES = {
     "synthetic": SENSORS % ("nodes: 200000, rows: 501", ""),
     "features": SENSORS
     % ("nodes: 20000, inputs: 9", "learner: gossip, problem: {kernel: {kind: polynomial, degree: 7}}"),
+    "parameters": SENSORS % ("nodes: 200000", "learner: {kind: dsgd, model: {kind: mlp, hidden: [40, 40]}}"),
+    "hearers": SENSORS % ("nodes: 200000, spacing: 20", "") + RADIO % "",
+    "wakings": SENSORS % ("nodes: 200000, spacing: 100", "") + RADIO % "wake: {every: 9 ms, for: 8 ms}",
     "optimum_terms": SENSORS % ("nodes: 20000", "reference: true"),
     "optimum_basis": SENSORS % ("nodes: 100", "reference: true, problem: {kernel: laplacian}"),
     "requests": COALITION % (ZONES, f"{PARTY}, requests: {{every: 0.09 ms}}"),

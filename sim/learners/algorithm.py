@@ -12,9 +12,10 @@ from models.parametric.steps import choose_step, stiffness
 from sim.learners.gradient import GradientLearner
 from sim.learners.parametric import Linear, Mlp, ParametricModel
 from sim.sensors.learner import Calibration, Talk
+from sim.sensors.problem import KernelKind
 from sim.settings import limits
 from sim.settings.errors import InputError, RunError, blame
-from sim.settings.kinds import AnyKind
+from sim.settings.kinds import AnyKind, is_built_in
 from sim.settings.plugins import blaming_plugins
 from sim.settings.units import Count, Positive
 from sim.settings.warning import warn
@@ -53,7 +54,8 @@ class Algorithm(GradientLearner):
         with blame("model"):
             try:
                 with blaming_plugins():
-                    self._check_memory(model, calibration)
+                    sizes = len(calibration.names), len(problem.neighbour), int(np.diff(rows.first).max())
+                    self._check_memory(model, *sizes)
                     _try(model, rows)
                     step = self.step or self._choose_step(model, calibration)
             except RunError as error:
@@ -90,14 +92,20 @@ class Algorithm(GradientLearner):
                 step /= max(1.0, _stiffness(model, rows) / 2, defaults.target_scale(rows.targets))
         return defaults.rounded(step)
 
-    def _check_memory(self, model: ParametricModel, calibration: Calibration) -> None:
-        count, edges, size = len(calibration.names), len(calibration.problem.neighbour), model._size()
+    def _check_size(self, kernel: KernelKind, sensors: int, inputs: int, outputs: int) -> None:
+        if is_built_in(type(self.model)):
+            with blame("model"):
+                self._check_memory(self.model._sized(inputs, outputs), sensors, edges=0, rows=1)
+
+    def _check_memory(self, model: ParametricModel, count: int, edges: int, rows: int) -> None:
+        """For `count` sensors, none of which has more than so many `rows`."""
+        size = model._size()
         if (numbers := size * (self._copies[0] * count + self._copies[1] * edges)) > limits.PARAMETERS:
             raise InputError(
-                f"{count:,} sensors with {size:,} parameters each would keep {numbers:,} numbers, past the limit of "
-                f"{limits.PARAMETERS:,}. Use a smaller model, or fewer sensors."
+                f"{count:,} sensors with {size:,} parameters each would keep at least {numbers:,} numbers, past "
+                f"the limit of {limits.PARAMETERS:,}. Use a smaller model, or fewer sensors."
             )
-        batch = int(np.diff(calibration.rows.first).max()) if self.batch == "all" else self.batch
+        batch = rows if self.batch == "all" else self.batch
         widths = model.inputs + model.outputs + 2 * sum(model.hidden if isinstance(model, Mlp) else ())
         if (numbers := count * batch * widths) > limits.PARAMETERS:
             message = f"Batches of {batch:,} rows would take {numbers:,} numbers, past the limit of"

@@ -33,7 +33,7 @@ class FeatureLearner(GradientLearner):
         self._check_features(calibration.problem.kernel, calibration.rows.inputs.shape[1])
         return super().with_defaults(calibration)
 
-    def _check_size(self, kernel: KernelKind, inputs: int) -> None:
+    def _check_size(self, kernel: KernelKind, sensors: int, inputs: int, outputs: int) -> None:
         self._check_features(kernel.model_copy(update={"bandwidth": [1.0]}).build(), inputs)
 
     def _check_features(self, kernel: Kernel, inputs: int) -> None:

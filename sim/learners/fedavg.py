@@ -9,6 +9,7 @@ from pydantic import model_validator
 from models.arrays import Floats, Ints
 from models.kernel.features import count_features
 from models.kernel.problem import Problem
+from sim.learners.algorithm import Algorithm
 from sim.learners.dsgd import Averaging
 from sim.learners.features import FeatureLearner, FeatureModels
 from sim.learners.federated import FederatedModels
@@ -88,9 +89,8 @@ class FedAvg(Averaging, FeatureLearner):
     def _hub(self) -> str | None:
         return self.server
 
-    def _check_size(self, kernel: KernelKind, inputs: int) -> None:
-        if self.model is None:
-            super()._check_size(kernel, inputs)
+    def _check_size(self, kernel: KernelKind, sensors: int, inputs: int, outputs: int) -> None:
+        (Algorithm if self.model else FeatureLearner)._check_size(self, kernel, sensors, inputs, outputs)
 
     def _talk(self, problem: Problem, inputs: int, outputs: int) -> Talk | None:
         if self.model:

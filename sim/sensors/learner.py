@@ -94,7 +94,7 @@ class Learner(Kind):
         """The sensor that the others learn through."""
         return None
 
-    def _check_size(self, kernel: "KernelKind", inputs: int) -> None:
+    def _check_size(self, kernel: "KernelKind", sensors: int, inputs: int, outputs: int) -> None:
         """Refuse what is past a limit, before any row is made."""
 
     def _check_links(self, names: Sequence[str], problem: Problem, heard: Bools) -> None:

@@ -1,16 +1,25 @@
 """A fleet's learners before a run: whether they can do what their roles ask, and their defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from numpy.typing import NDArray
 
 from models.arrays import Ints
+from sim.data.stations import Stations
 from sim.sensors import contract
 from sim.sensors.learner import Calibration, Learner
 from sim.sensors.settings import FleetSettings
 from sim.settings.errors import InputError, Key
 from sim.settings.kinds import is_built_in
+
+
+def check_learner_size(settings: FleetSettings, stations: Stations, key: Key) -> None:
+    """Refuse a learner that is past a limit, before any row is made."""
+    sizes = map(len, (stations.sites.names, stations.input_names, stations.output_names))
+    with _blaming_learner(key):
+        settings.learner._check_size(settings.problem.kernel, *sizes)
 
 
 def with_calibrated_learners(settings: FleetSettings, calibration: Calibration, key: Key) -> FleetSettings:
@@ -52,8 +61,14 @@ def format_of(rows: NDArray[Any]) -> str:
 
 
 def _calibrated(learner: Learner, calibration: Calibration, key: Key) -> Learner:
-    try:
+    with _blaming_learner(key):
         return contract.created(learner.with_defaults, learner.with_defaults(calibration), Learner)
+
+
+@contextmanager
+def _blaming_learner(key: Key) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise InputError(str(error), (*key, "learner", *error.key)) from None
 

@@ -11,6 +11,7 @@ from sim.data.synthetic import make_stations
 from sim.network.air_time import Load
 from sim.network.layout import Layout
 from sim.recording.record import Metric
+from sim.sensors.learner_plan import check_learner_size
 from sim.sensors.metrics import OPTIMUM_METRICS, fleet_metrics
 from sim.sensors.plan import FleetPlan, check_rounds, plan_fleet
 from sim.sensors.settings import FleetSettings, Sensors
@@ -112,8 +113,7 @@ class PlacedSensors:
                     warn("network.movement takes the place of the tracks in the data, for the sensors that it moves.")
         if self._stations.classifies:
             layout.label_readers.update(self._nodes)
-        with blame("sensors.learner"):
-            settings.learner._check_size(settings.problem.kernel, len(self._stations.input_names))
+        check_learner_size(settings, self._stations, ("sensors",))
         self._check_optimum(0)
 
     def link(self) -> None:

@@ -232,3 +232,14 @@ def test_pytorch_modules_repeat_and_their_mistakes_are_named(task):
     ]:
         with pytest.raises(sim.InputError, match=message):
             run(build)
+
+
+@pytest.mark.parametrize("kind", ["dsgd", "fedavg"])
+@pytest.mark.parametrize(
+    ("learner", "key"),
+    [({"model": {"kind": "mlp", "hidden": [10**5, 10**5]}}, "model"), ({"model": "linear", "batch": 10**9}, "batch")],
+)
+def test_too_many_numbers_are_refused_before_any_row_is_made(monkeypatch, kind, learner, key):
+    monkeypatch.setattr("sim.data.synthetic.Field.rows", lambda *arguments: pytest.fail("rows were made"))
+    with pytest.raises(sim.InputError, match=rf"sensors.learner.{key}: .* past the limit"):
+        sim.run({"duration": 1, "data": {"synthetic": {"nodes": 6}}, "sensors": {"learner": {"kind": kind, **learner}}})
