@@ -15,9 +15,9 @@ import pyarrow as pa
 from sim.files.cell_grid import CellGrid, arrow_copy, blocks_of, grid_of
 from sim.files.cells import HEAD
 from sim.files.columns import typed_column
+from sim.files.compression import check_size
 from sim.files.contents import check_rows, import_extra, read_bytes, reading
 from sim.files.names import name_counter
-from sim.files.packing import check_size
 from sim.files.style import Style
 from sim.files.table import Table
 from sim.settings.errors import InputError, suggest

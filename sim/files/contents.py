@@ -8,7 +8,7 @@ from types import ModuleType
 
 import numpy as np
 
-from sim.files.packing import FAILURES, SUFFIXES, check_estimate, check_size, unpacking
+from sim.files.compression import FAILURES, SUFFIXES, check_estimate, check_size, unpacking
 from sim.settings.errors import InputError, suggest
 
 _PART, _MOST_PARTS = 1 << 19, 128  # bytes at a time; how many parts are kept before a file's size is known

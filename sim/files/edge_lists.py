@@ -14,11 +14,11 @@ from sim.files.cell_grid import CellGrid
 from sim.files.cells import HEAD, find_separator, is_number, split_cells, with_line_feeds
 from sim.files.columns import Column
 from sim.files.comments import list_comments
+from sim.files.compression import SLOW
 from sim.files.contents import Watch, line_limit
 from sim.files.graph_size import LinkCount, TooLarge, in_pieces
 from sim.files.headers import table_of
 from sim.files.names import count_named, split_unit
-from sim.files.packing import SLOW
 from sim.files.reading import text_grid
 from sim.files.style import Style
 from sim.files.table import Table
