@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from analysis.opening import Opening, Tone, also, sentence
-from analysis.parts import Account, part_modules
+from analysis.parts import Contribution, part_modules
 from analysis.results import Run
 from analysis.verdicts import Verdict, verdicts_of
 
@@ -19,30 +19,30 @@ def findings(run: Run) -> list[str]:
     return [*map(str, verdicts_of(run)), *lines]
 
 
-def accounts_of(run: Run) -> list[Account]:
+def contributions_of(run: Run) -> list[Contribution]:
     """That of the requirements, and then each part's."""
-    return [_requirements(verdicts_of(run)), *(part.account(run) for part in part_modules(run, "opening"))]
+    return [_requirements(verdicts_of(run)), *(part.contribution(run) for part in part_modules(run, "opening"))]
 
 
 def failures_of(run: Run) -> list[str]:
     """A clause for each thing that went wrong."""
-    return [clause for own in accounts_of(run) for clause in [own.lead] * own.failed + own.failures]
+    return [clause for own in contributions_of(run) for clause in [own.lead] * own.failed + own.failures]
 
 
 def run_opening(run: Run) -> Opening:
     """It is marked good only where the scenario's requirements say what good is."""
-    accounts, verdicts = accounts_of(run), verdicts_of(run)
-    first = next(own for own in accounts if own.lead)
-    failures = [c for own in accounts for c in [own.lead] * (own.failed and own is not first) + own.failures]
-    successes = [clause for own in accounts for clause in own.successes]
+    contributions, verdicts = contributions_of(run), verdicts_of(run)
+    first = next(own for own in contributions if own.lead)
+    failures = [c for own in contributions for c in [own.lead] * (own.failed and own is not first) + own.failures]
+    successes = [clause for own in contributions for clause in own.successes]
     warnings = [
         *also(failures),
-        *accounts[0].warnings,
+        *contributions[0].warnings,
         *run.about["warnings"],
-        *(w for own in accounts[1:] for w in own.warnings),
+        *(w for own in contributions[1:] for w in own.warnings),
     ]
     tone: Tone = "bad" if failures or first.failed else "good" if verdicts and not warnings else None
-    headlines = [headline for own in accounts for headline in own.headlines]
+    headlines = [headline for own in contributions for headline in own.headlines]
     return Opening(
         sentence(first.lead[0].upper() + first.lead[1:], failures, successes, first.failed),
         tone,
@@ -52,8 +52,8 @@ def run_opening(run: Run) -> Opening:
     )
 
 
-def _requirements(verdicts: list[Verdict]) -> Account:
-    outcomes, own = [verdict.outcome for verdict in verdicts], Account()
+def _requirements(verdicts: list[Verdict]) -> Contribution:
+    outcomes, own = [verdict.outcome for verdict in verdicts], Contribution()
     for outcome, text in (("fail", "failed"), ("unproven", "could not be proved")):
         if some := outcomes.count(outcome):
             which = f"{some:,} of {len(outcomes):,} requirements" if outcomes[1:] else "the requirement"

@@ -2,7 +2,7 @@
 
 A part is a key of `about`, and a package of the same name here with three modules. Only the last imports Plotly.
 
-- `opening`, with `account(run) -> Account`.
+- `opening`, with `contribution(run) -> Contribution`.
 - `findings`, with `findings(run) -> list[str]`.
 - `report`, with `sections(run) -> list[Section]`. One that can lead a run has `main_chart(run) -> Chart | None` too.
 
@@ -20,7 +20,7 @@ _PARTS = ("coalition", "sensors", "custom_metrics", "trace")
 
 
 @dataclass
-class Account:
+class Contribution:
     """A part's share of the opening. `lead`, `failures` and `successes` are clauses of the verdict.
 
     The first part that has a `lead` starts the verdict with it. `failed` says that it tells of a failure itself.

@@ -15,11 +15,11 @@ from analysis.coalition.outages import (
     read_requests,
 )
 from analysis.opening import Headline
-from analysis.parts import Account
+from analysis.parts import Contribution
 from analysis.results import Run
 
 
-def account(run: Run) -> Account:
+def contribution(run: Run) -> Contribution:
     """Its accuracy, whether its fallback could be trusted, its worst decider, and its policy."""
     requests = read_requests(run)
     own = _accuracy(run, requests)
@@ -41,14 +41,14 @@ def account(run: Run) -> Account:
     return own
 
 
-def _accuracy(run: Run, requests: pd.DataFrame) -> Account:
+def _accuracy(run: Run, requests: pd.DataFrame) -> Contribution:
     about, asked = run.about["coalition"], words.count(len(requests), "request")
     lead = f"a coalition of {words.count(len(about['parties']), 'party', 'parties')} decided {about['decides']}"
     if len(requests) < ENOUGH:
         few = f"{lead} correctly for {requests['correct'].sum():,} of {asked}"
-        return Account(few, failures=["those are too few to judge by"])
+        return Contribution(few, failures=["those are too few to judge by"])
     accuracy, poor = words.share(value(run, "accuracy")), not clearly_beats_guessing(requests)
-    own = Account(f"{lead} correctly for {accuracy} of {asked}")
+    own = Contribution(f"{lead} correctly for {accuracy} of {asked}")
     own.failures += ["that is not clearly better than guessing"] * poor
     own.headlines.append(Headline("Accuracy", accuracy, _guessing(requests), "bad" if poor else None))
     if not math.isnan(vote := value(run, "vote_accuracy")):
@@ -57,7 +57,7 @@ def _accuracy(run: Run, requests: pd.DataFrame) -> Account:
     return own
 
 
-def _offline(run: Run, requests: pd.DataFrame, own: Account) -> None:
+def _offline(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
     if not (outages := find_outages(run, requests)):
         return
     verdicts = [outage.verdict() for outage in outages]
@@ -81,7 +81,7 @@ def _offline(run: Run, requests: pd.DataFrame, own: Account) -> None:
         own.headlines.append(Headline(label, words.share(worst.accuracy), beside, "bad" if worst.doubts() else None))
 
 
-def _deciders(run: Run, own: Account) -> None:
+def _deciders(run: Run, own: Contribution) -> None:
     found = []
     for decider in run.about.get("deciders", []):
         requests = run.table(f"{decider['prefix']}.requests", "truth")

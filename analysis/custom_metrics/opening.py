@@ -4,13 +4,13 @@ import math
 
 from analysis import words
 from analysis.opening import Headline
-from analysis.parts import Account
+from analysis.parts import Contribution
 from analysis.results import Run
 
 
-def account(run: Run) -> Account:
+def contribution(run: Run) -> Contribution:
     """Each final value, beside the first that was measured."""
-    own = Account()
+    own = Contribution()
     for name in run.about["custom_metrics"]:
         metric, value, line = run.metrics[name], run.values[name], run.measured(name).dropna()
         beside = f"at first {words.quantity(line.iloc[0], metric.unit)}" if len(line) > 1 else ""

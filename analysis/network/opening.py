@@ -6,13 +6,13 @@ from analysis import words
 from analysis.faults import telling_recoveries
 from analysis.network.findings import AT_ONCE, BACKLOG, by_life, loss_causes
 from analysis.opening import Headline
-from analysis.parts import Account
+from analysis.parts import Contribution
 from analysis.results import Run
 
 
-def account(run: Run) -> Account:
+def contribution(run: Run) -> Contribution:
     """It leads only where nothing learns."""
-    own = _plain_traffic(run) if "traffic.offered" in run.values else Account()
+    own = _plain_traffic(run) if "traffic.offered" in run.values else Contribution()
     sent, lost = run.values["network.sent"], run.values["network.lost"]
     own.lead = own.lead or f"the nodes sent {words.count(sent, 'packet')}"
     if sent:
@@ -35,14 +35,16 @@ def account(run: Run) -> Account:
     return own
 
 
-def _plain_traffic(run: Run) -> Account:
+def _plain_traffic(run: Run) -> Contribution:
     offered, missed, delivery, delay = (
         run.values[f"traffic.{name}"] for name in ("offered", "missed", "delivery", "delay_mean")
     )
     if not offered:
-        return Account("no message was sent", failed=True)
+        return Contribution("no message was sent", failed=True)
     served = run.values["traffic.served"]
-    own = Account(f"of {words.count(offered + missed, 'message')}, {words.share(served)} arrived", not delivery > 0)
+    own = Contribution(
+        f"of {words.count(offered + missed, 'message')}, {words.share(served)} arrived", not delivery > 0
+    )
     own.failures += [f"{words.count(missed, 'message')} could not even be sent"] * bool(missed)
     own.headlines.append(Headline("Messages served", words.share(served), f"of {offered + missed:,.0f} that fell due"))
     if delay > AT_ONCE:
@@ -50,7 +52,7 @@ def _plain_traffic(run: Run) -> Account:
     return own
 
 
-def _batteries(run: Run, own: Account) -> None:
+def _batteries(run: Run, own: Contribution) -> None:
     if math.isnan(life := run.values.get("battery.shortest_life", math.nan)):
         return
     nodes, died = by_life(run), not math.isnan(run.values["battery.first_death"])

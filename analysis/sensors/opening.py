@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from analysis import words
 from analysis.opening import Headline
-from analysis.parts import Account
+from analysis.parts import Contribution
 from analysis.results import Run
 from analysis.sensors.findings import (
     FEW_ROWS,
@@ -21,7 +21,7 @@ from analysis.sensors.findings import (
 _FLEET = "sensors"
 
 
-def account(run: Run) -> Account:
+def contribution(run: Run) -> Contribution:
     """Whether it learned, what it lost, and whether its constraints hold."""
     own = _score(run)
     _losses(run, own)
@@ -34,17 +34,17 @@ def account(run: Run) -> Account:
     return own
 
 
-def _score(run: Run) -> Account:
+def _score(run: Run) -> Contribution:
     fleet, score = run.about[_FLEET], score_of(run, _FLEET)
     sensors = words.count(fleet["count"], "sensor")
     if dishonest := sum(len(role["sensors"]) for role in fleet.get("roles", {}).values() if not role["honest"]):
         sensors = f"{words.count(fleet['count'] - dishonest, 'honest sensor')} of {fleet['count']:,}"
     if not run.values["sensors.running"]:
-        return Account("no sensor was running at the end", failed=True)
+        return Contribution("no sensor was running at the end", failed=True)
     if math.isnan(run.values[score]):
-        return Account("no sensor could be scored at the end", failed=True)
+        return Contribution("no sensor could be scored at the end", failed=True)
     task = "classify" if fleet["classifies"] else f"predict {words.listed(fleet['outputs'], 2)}"
-    own = Account(f"{sensors} learned to {task}")
+    own = Contribution(f"{sensors} learned to {task}")
     worst = [worst_site(run, _FLEET)] if fleet.get("sites", 1) > 1 else []
     for name in (score, *worst):
         guess = run.about.get("baselines", {}).get(name) or trivial(run, _FLEET)[1]
@@ -67,7 +67,7 @@ def _score(run: Run) -> Account:
     return own
 
 
-def _losses(run: Run, own: Account) -> None:
+def _losses(run: Run, own: Contribution) -> None:
     fleet = run.about[_FLEET]
     if diverged := len(fleet.get("diverged", ())):
         own.failures.insert(0, f"{diverged:,} diverged")
@@ -82,7 +82,7 @@ def _losses(run: Run, own: Account) -> None:
         own.warnings += ["The score leaves out the sensors that were lost."] * ("site_score" not in fleet)
 
 
-def _constraints(run: Run, own: Account) -> None:
+def _constraints(run: Run, own: Contribution) -> None:
     if not has_constraints(run, _FLEET):
         return
     names = ("sensors.violation_max", "sensors.violation_recent")
