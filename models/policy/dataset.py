@@ -70,13 +70,16 @@ class GlobalDataset:
         for label in blind:
             self._heard_since.setdefault(label, 0)
 
-    def heard(self, labels: Bools) -> None:
-        """Mark the labels that the last point's vote could go to."""
+    def heard(self, labels: Bools) -> list[int]:
+        """Mark the labels that the last point's vote could go to. Returns those whose blind points this drops."""
+        back = []
         for label in [label for label in self._heard_since if labels[label]]:
             self._heard_since[label] += 1
             if self._heard_since[label] == _VOTES_TO_REPLACE:
                 del self._heard_since[label]
                 self._points = deque((point for point in self._points if label not in point.blind), self._points.maxlen)
+                back.append(label)
+        return back
 
     def points(self) -> Points:
         """A copy of what it holds, which must not be nothing."""

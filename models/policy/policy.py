@@ -78,7 +78,7 @@ class Policy:
     gap: float | None = None  # unless `optimal`, the share of its score by which the optimum may be lower
 
     def __post_init__(self) -> None:
-        if strays := {self.default, *(rule.label for rule in self.rules)} - set(self.labels):
+        if strays := self._gives - set(self.labels):
             raise ValueError(f"'{min(strays)}' is not among the labels")
         known: set[str] = set()
         for concept in self.concepts:
@@ -162,6 +162,10 @@ class Policy:
     def _define(self, concept: Concept) -> str:
         cases = (describe(case, self._by_name) or "always" for case in concept.cases)
         return f"{concept.name} means: {'; or '.join(cases)}"
+
+    @property
+    def _gives(self) -> set[str]:
+        return {self.default, *(rule.label for rule in self.rules)}
 
     @cached_property
     def _by_name(self) -> dict[str, Feature]:

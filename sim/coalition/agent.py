@@ -36,6 +36,7 @@ class PolicyAgent:
         self.trainer = Trainer(settings.policy, language, world.clock, witness, self._pay)
         self._label_numbers = {label: number for number, label in enumerate(language.labels)}
         self._usual = UsualVotes()
+        self._speakers: dict[int, Policy] = {}  # for each label that has gone unheard, the policy that speaks for it
         self._life = 0  # counts stops and starts, so it is even while the agent runs
         world.watch(node, self._stop, self._start)
         self.clock.start(self._serve(requests))
@@ -44,7 +45,7 @@ class PolicyAgent:
     def start_from(self, policy: Policy) -> None:
         """Take over an earlier policy. It counts as one sure vote for each label that it gives, in case of silence."""
         self.trainer.adopt(policy)
-        for label in sorted({policy.default, *(rule.label for rule in policy.rules)}):
+        for label in sorted(policy._gives):
             self._usual.add(self._label_numbers[label], np.where(np.array(policy.labels) == label, 1.0, -1.0))
 
     def _serve(self, requests: Iterable[Request]) -> Process:
@@ -73,35 +74,50 @@ class PolicyAgent:
             if case.made_examples:
                 heard = ~np.isnan(weights)
                 self._learn_from(case, weights)
-                self.trainer.dataset.heard(heard)
+                for label in self.trainer.dataset.heard(heard):
+                    self._speakers.pop(label, None)
         self.witness.settled(case)
 
     def _learn_from(self, case: Case, weights: Floats) -> None:
-        """Where a vote could not go to some labels, what the policy says of those stands in for it."""
-        features, policy, usual = case.request.features, self.trainer.policy, self._usual
+        """Where a vote could not go to some labels, what the agent knew of those stands in for it."""
+        usual = self._usual
         assert case.vote is not None
         if not case.unheard:
             usual.add(case.vote, weights)
-        elif policy and (own := self._label_numbers.get(policy.decide(features).label or "", -1)) in case.unheard:
+        elif (own := self._recalled(case)) is not None:
             if (remembered := usual.weights(own)) is not None:
-                self.trainer.add(case.request, remembered, False, case.unheard)
+                self.trainer.add(case.request, remembered, self._differs(case, own), case.unheard)
                 return
         elif (remembered := usual.weights(case.vote)) is not None:
             weights[case.unheard] = np.minimum(remembered[case.unheard], 0)
-        self.trainer.add(case.request, weights, self._differs(case), case.unheard)
+        self.trainer.add(case.request, weights, self._differs(case, case.vote), case.unheard)
 
-    def _differs(self, case: Case) -> bool:
-        """Whether the policy now in service differs from the vote."""
+    def _recalled(self, case: Case) -> int | None:
+        """The unheard label, if any, that the request has by the first policy of the silence that could give it.
+
+        A later policy is learned from these answers. If it took over, each would add its errors to the last one's.
+        """
+        policy, speakers = self.trainer.policy, self._speakers
+        for label in case.unheard:
+            if label not in speakers and policy and policy.labels[label] in policy._gives:
+                speakers[label] = policy
+        return next((own for own in case.unheard if own in speakers and self._answer(speakers[own], case) == own), None)
+
+    def _differs(self, case: Case, label: int) -> bool:
+        """Whether the policy now in service gives another label."""
         policy = self.trainer.policy
         if policy is None or case.version == policy.version:
-            return policy is None or case.answer != case.vote
-        return self._label_numbers.get(policy.decide(case.request.features).label or "") != case.vote
+            return policy is None or case.answer != label
+        return self._answer(policy, case) != label
+
+    def _answer(self, policy: Policy, case: Case) -> int | None:
+        return self._label_numbers.get(policy.decide(case.request.features).label or "")
 
     def _stop(self, lose_state: bool) -> None:
         self._life |= 1
         self.trainer.stop(lose_state)
         if lose_state:
-            self._usual = UsualVotes()
+            self._usual, self._speakers = UsualVotes(), {}
             self.voting.forget()
 
     def _start(self, fetch_model: bool) -> None:

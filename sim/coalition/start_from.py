@@ -41,8 +41,7 @@ def starting_policy(file: Path, language: "Language", abstains: bool, max_rules:
         raise InputError(str(error)) from None
     if plain(policy.decides) != plain(language.decides):
         raise InputError(f"This policy decides '{policy.decides}', and the coalition decides '{language.decides}'.")
-    gives = {policy.default, *(rule.label for rule in policy.rules)}
-    for label in sorted(gives.difference(language.labels)):
+    for label in sorted(policy._gives.difference(language.labels)):
         offer = suggest(label, language.labels)
         raise InputError(f"This policy gives '{label}', which is no label of the coalition. {offer}")
     if lacking := [f"'{label}'" for label in language.labels if label not in policy.labels]:

@@ -59,6 +59,22 @@ def test_it_keeps_what_it_knew_of_a_silent_members_label(dataset):
     assert recall({"kind": "crash", "at": 130})[0] > 0.8
 
 
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_what_it_knew_does_not_wear_away_over_many_retrains(tmp_path, seed):
+    x, y = np.random.default_rng(0).random((2, 4000))
+    label = np.select([x + y > 1.3, x > 0.4], ["rare", "right"], "left")
+    pd.DataFrame({"x": x, "y": y, "label": label}).to_csv(tmp_path / "rows.csv", index=False)
+    expert = party("expert", model="sklearn.tree.DecisionTreeClassifier", examples=1000)
+    parties = [party("novice", labels=["left", "right"]), expert]
+    policy = {"features": ["x", "y"], "dataset": {"window": 80}, "learning_time": {"fixed": 0, "per_example": 0}}
+    scenario = coalition({"kind": "crash", "party": "expert", "at": 200}, parties=parties, policy=policy, duration=3000)
+    result = record(scenario | {"seed": seed, "data": {"source": tmp_path / "rows.csv", "label": "label"}})
+    requests = result.tables["coalition.requests"]
+    agrees = (requests["answer"] == "rare") == (requests["truth"] == "rare")
+    assert requests["version"].max() > 60
+    assert agrees[2000:].mean() > agrees[250:600].mean() - 0.05
+
+
 @pytest.mark.parametrize("at", [0, 10])
 def test_what_was_taught_in_ignorance_of_a_label_does_not_outlast_the_silence(at):
     offline = with_one_who_knows_the_deep({"kind": "crash", "at": at, "until": 400}, retrain={"batch": 160})[1]
