@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -9,10 +10,13 @@ from analysis import words
 from analysis.coalition.outages import ENOUGH, OFFLINE_SCORES
 from analysis.faults import covers_all_sites
 from analysis.sensors.findings import barely_beats, default_tolerance
+from analysis.statistics import mean_interval
+from analysis.study.design import Point
 from analysis.study.measures import Measures
 from analysis.study.outline import Outline, lowered
 
 _MOST_SAID = 200
+_LIKE_GUESS = 0.1  # scores of guessing within this share of each other are taken to come from like data
 
 
 def cautions(outline: Outline) -> list[str]:
@@ -38,6 +42,7 @@ def warnings_of(outline: Outline) -> list[str]:
         "Sites ended unserved {}, which can flatter the figures.": with_unserved(outline)[0],
         "Delivery and delay leave out messages that could not be sent {}.": _with_unsent(outline),
         "Offline accuracy rests on too few requests {}.": np.flatnonzero(few).tolist(),
+        "The score rests on too few rows {}.": measures.few_rows,
         "The score is on training rows {}.": measures.fitted,
     }
     own = [text.replace("{}", _where(outline, runs)) for text, runs in counted.items() if runs]
@@ -115,6 +120,26 @@ def _guesses(outline: Outline) -> dict[int, float]:
     return {
         n: guess for n, guess in outline.measures.baselines.get(outline.headline, {}).items() if not np.isnan(guess)
     }
+
+
+def guess_in(outline: Outline, points: Iterable[Point]) -> float:
+    """What guessing scores by the headline, as a mean over these settings' runs; or NaN."""
+    known = outline.measures.baselines.get(outline.headline, {})
+    own = [known.get(number, math.nan) for point in points for number in outline.measures.members.get(point, [])]
+    return mean_interval(own).mean
+
+
+def other_data(outline: Outline, pairs: Iterable[Sequence[Point]]) -> str:
+    """A sentence on the first pair of settings whose variants are scored on unlike data, if there is one."""
+    unit = outline.metrics[outline.headline].unit
+    for pair in pairs:
+        guesses = [guess_in(outline, [point]) for point in pair]
+        if abs(guesses[0] - guesses[1]) > _LIKE_GUESS * max(guesses):
+            own = [
+                f"{words.quantity(g, unit)} with “{outline.name(p, [0])}”" for g, p in zip(guesses, pair, strict=True)
+            ]
+            return f"The data differ: guessing scores {words.listed(own)}."
+    return ""
 
 
 def _guessing(outline: Outline) -> str:

@@ -4,12 +4,14 @@ import math
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from analysis import words
 from analysis.closing import failures_of
 from analysis.opening import MOST_LINES, Opening, Row, also, sentence
 from analysis.results import Run
 from analysis.statistics import Estimate
-from analysis.study.cautions import warnings_of
+from analysis.study.cautions import other_data, warnings_of
 from analysis.study.design import Point, is_study
 from analysis.study.drawing import with_interval
 from analysis.study.opening import checks, failures_in
@@ -44,6 +46,7 @@ def comparison_opening(outline: Outline, found: Sequence[Difference]) -> Opening
         figures.insert(0, _requirements_row(outline, shown))
 
     failures, warnings = _troubles(outline, design.folders)
+    warnings[:0] = filter(None, [other_data(outline, ((shown[0], point) for point in shown[1:]))])
     warnings += [f"Only the first {len(names)} of {len(points):,} folders are shown here."] * (len(points) > len(names))
     judged = [check for outcome in ("fail", "unproven") for check in checks(outline) if check.outcome == outcome][:1]
     room = MOST_LINES - 2 - bool(warnings) - len(judged) - len(figures)
@@ -51,7 +54,8 @@ def comparison_opening(outline: Outline, found: Sequence[Difference]) -> Opening
     listed = chosen if len(chosen) + (len(found) > len(chosen)) <= room else chosen[: room - 1]
     rows = [Row([each.key, *each.values[: len(names)], *[""] * (len(names) == 2)]) for each in listed]
     if rest := [each.key for each in found[len(listed) :]]:
-        rows.append(Row([f"Also: {words.listed(rest, _KEYS_LISTED)}"]))
+        lead = "Also" if rows else "Settings" if chosen else "Only in another folder, or not recorded in each"
+        rows.append(Row([f"{lead}: {words.listed(rest, _KEYS_LISTED)}"]))
     elif not found:
         rows.append(Row(["No setting differs."]))
     columns = ["", *names, *["Change"] * (len(names) == 2)]
@@ -74,16 +78,18 @@ def _compared(outline: Outline) -> tuple[dict[str, Point], str]:
 
     if shared := [name for name in first if all(name in other for other in others)]:
         name = max(shared, key=change)
-        return {folder: points[name] for folder, points in own.items()}, f", where it changed most ({name})" * bool(
-            shared[1:]
-        )
+        where = f", where it changed most ({name})" if change(name) else f", with {name}, as in every shared setting"
+        return {folder: points[name] for folder, points in own.items()}, where * bool(shared[1:])
     firsts = {folder: next(iter(points.values())) for folder, points in own.items()}
     return firsts, ", in the first setting of each"
 
 
 def _metrics(outline: Outline) -> list[str]:
     others = [name for name in outline.others if outline.metrics[name].better and outline.metrics[name].role is None]
+    part = outline.headline.partition(".")[0]
+    scores = [name for name in outline.measures.with_role("error") if not name.startswith((f"{part}.", "fleets."))]
     leads = [outline.headline, *outline.violations[:1], *(n for n in outline.leads if n not in outline.violations)]
+    leads += [name for name in scores if not np.isnan(outline.measures.finals[name]).all()][:1]  # another part's
     return list(dict.fromkeys([*leads, *filter(None, [outline.cost]), *others]))[:_MOST_METRICS]
 
 

@@ -29,14 +29,14 @@ def convergence(outline: Outline) -> list[Block]:
     for first in range(0, min(len(metrics), _MOST_LEADS), _PANELS):
         panels = metrics[first : first + _PANELS]
         subject = words.listed([outline.label(panels[0]), *(lowered(outline.label(name)) for name in panels[1:])])
-        blocks += [_chart(outline, axis, panels, subject if first else "Convergence") for axis in axes]
+        blocks += [_chart(outline, axis, panels, subject if first else "Convergence", outline.target) for axis in axes]
 
     others = [*metrics[_MOST_LEADS:], *outline.others][:_MOST_METRICS]
     start = outline.best or outline.origin
     lines = {point: outline.measures.curves(point, others) for point in _lines(outline, axes[0], start)}
     drawn = [n for n in others if any(len(own[n]) > 1 and not outline.misleads(p, n) for p, own in lines.items())]
     if drawn:
-        figures = {outline.label(name): _figure(outline, axes[0], lines, [name]) for name in drawn}
+        figures = {outline.label(name): _figure(outline, axes[0], lines, [name], None) for name in drawn}
         rest = outline.name(start, [axis for axis in outline.varied if axis != axes[0]])
         chart = Chart("Other metrics over time", views(figures), rest and f"For {rest}.", menu="Metric")
         blocks.append(Details("Other metrics over time", [chart]))
@@ -44,26 +44,27 @@ def convergence(outline: Outline) -> list[Block]:
 
 
 def headline_chart(outline: Outline) -> Chart | None:
-    """The headline alone, if it has a series."""
+    """The headline alone, if it has a series. An opening has no room to explain a target that Shoal chose."""
     if outline.best is None or len(outline.curves(outline.best)[outline.headline]) < 2:
         return None
-    return _chart(outline, (outline.varied or [0])[0], [outline.headline], outline.label(outline.headline))
+    axis, target = (outline.varied or [0])[0], outline.measures.design.target
+    return _chart(outline, axis, [outline.headline], outline.label(outline.headline), target)
 
 
 def _lines(outline: Outline, axis: int, start: Point) -> list[Point]:
     return spread(outline.along(axis, start), MOST_LINES)
 
 
-def _chart(outline: Outline, axis: int, metrics: Sequence[str], subject: str) -> Chart:
+def _chart(outline: Outline, axis: int, metrics: Sequence[str], subject: str, target: float | None) -> Chart:
     figures = {}
     for name, start in outline.slices([axis], MOST_VIEWS).items():
         lines = {point: outline.curves(point) for point in _lines(outline, axis, start)}
         if any(len(curves[metrics[0]]) for curves in lines.values()):
-            figures[name] = _figure(outline, axis, lines, metrics)
+            figures[name] = _figure(outline, axis, lines, metrics, target)
     if not figures:
         assert outline.best is not None
         lines = {outline.best: outline.curves(outline.best)}
-        figures[outline.name(outline.best)] = _figure(outline, axis, lines, metrics)
+        figures[outline.name(outline.best)] = _figure(outline, axis, lines, metrics, target)
     caption = "Lines are means over replications, and bands their 95% confidence intervals at each time."
     if len(outline.axes[axis].values) > MOST_LINES:
         caption += f" {MOST_LINES} of the {len(outline.axes[axis].values):,} values are drawn."
@@ -75,7 +76,9 @@ def _chart(outline: Outline, axis: int, metrics: Sequence[str], subject: str) ->
     return Chart(title, views(figures), caption, menu="For")
 
 
-def _figure(outline: Outline, axis: int, lines: Mapping[Point, Curves], metrics: Sequence[str]) -> go.Figure:
+def _figure(
+    outline: Outline, axis: int, lines: Mapping[Point, Curves], metrics: Sequence[str], target: float | None
+) -> go.Figure:
     """A panel for each metric, one above the other on the same time axis."""
     end = max(curves[name].index.max() for curves in lines.values() for name in metrics if len(curves[name]))
     time_scale, time_unit = words.time_unit(end)
@@ -112,6 +115,6 @@ def _figure(outline: Outline, axis: int, lines: Mapping[Point, Curves], metrics:
             named.add(point)
         if metric in outline.violations:
             add_rule(plot, 0, LIMIT, f"y{suffix}")
-        elif metric == outline.headline and outline.target is not None:
-            add_rule(plot, outline.target / scale, "target", f"y{suffix}")
+        elif metric == outline.headline and target is not None:
+            add_rule(plot, target / scale, "target", f"y{suffix}")
     return plot

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 
 from analysis import words
-from analysis.study.cautions import cautions
+from analysis.study.cautions import cautions, other_data
 from analysis.study.design import Point
 from analysis.study.drawing import with_interval
 from analysis.study.outline import Outline, lowered
@@ -202,6 +202,7 @@ def _variant(outline: Outline, start: Point) -> str:
         return f"{name} has no {label} to compare."
     differences = {point: outline.measures.difference(point, (0, *point[1:]), headline) for point in known}
     verdicts = {point: verdict(outline, difference) for point, difference in differences.items()}
+    unlike = f" {other_data(outline, [((0, *point[1:]), point) for point in known])}".rstrip()
     if not axis:
         word, change = verdicts[start], with_interval(differences[start], outline.metrics[headline].unit, signed=True)
         change = change.replace("%", " points")
@@ -209,7 +210,7 @@ def _variant(outline: Outline, start: Point) -> str:
         comparison = judged.get(word, f"clearly {word} than {baseline} ({change})")
         comparison += ", which is no clear difference" * (word == "unclear" and differences[start].count > 1)
         comparison = f", {comparison}" if differences[start].count else ""
-        sentence = f"With {name}, it is {_final(outline, start, headline)}{comparison}."
+        sentence = f"With {name}, it is {_final(outline, start, headline)}{comparison}.{unlike}"
         return sentence + _standing(outline, start) + _traffic(outline, known)
 
     ends = [_final(outline, point, headline) for point in (known[0], known[-1])]
@@ -222,7 +223,7 @@ def _variant(outline: Outline, start: Point) -> str:
     comparison = comparison or (f"nowhere clearly different from {baseline}" if replicated else "")
     sentence = f"With {outline.name(start, [a for a in outline.varied if a != axis])}, the {label} {course}"
     sentence += f": {comparison}." if comparison else "."
-    sentence += _beside(outline, line)
+    sentence += unlike + _beside(outline, line)
     if holding := _holding(outline, axis, line):
         sentence += f" The constraints {holding}."
     if outline.reach:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.faults import diverged_sensors
 from analysis.results import Metric, ResultError, Run
+from analysis.sensors.findings import FEW_ROWS
 from analysis.statistics import Estimate, RunningMeans, mean_interval, paired_difference, time_to_target
 from analysis.study.design import Design, Point
 from analysis.verdicts import Verdict, verdicts_of
@@ -53,6 +54,7 @@ class Measures:
         self.default_tolerances: list[float] = []
         self.mixed_units: dict[str, None] = {}  # the metrics whose unit differs between runs, in order
         self.fitted: list[int] = []  # the runs whose sensors are scored on their training rows
+        self.few_rows: list[int] = []  # those in which they are scored on too few to judge by
         self.verdicts: dict[int, list[Verdict]] = {}  # of the runs that have requirements
         for number, entry in enumerate(design.entries):
             self.members.setdefault(entry.point, []).append(number)
@@ -126,7 +128,9 @@ class Measures:
             self.verdicts[number] = verdicts
         fleets = [part for part in run.about.values() if isinstance(part, dict)]
         self.default_tolerances += [fleet["default_tolerance"] for fleet in fleets if fleet.get("default_tolerance")]
-        self.fitted += [] if run.about.get("sensors", {}).get("held_out", True) else [number]
+        sensors = run.about.get("sensors", {})
+        self.fitted += [] if sensors.get("held_out", True) else [number]
+        self.few_rows += [number] * (sensors.get("test_rows", FEW_ROWS) < FEW_ROWS)
         self.warnings.update(set(map(str, run.about["warnings"])))
 
     def _values(self, point: Point, metric: str) -> dict[int, float]:

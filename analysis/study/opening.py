@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis import words
 from analysis.opening import Check, Opening, Row, Tone, also, sentence
-from analysis.study.cautions import near_guessing, no_better_than_guessing, warnings_of, with_unserved
+from analysis.study.cautions import guess_in, near_guessing, no_better_than_guessing, warnings_of, with_unserved
 from analysis.study.design import Point
 from analysis.study.drawing import with_interval
 from analysis.study.margins import cheapest, from_mild_end, hollow_passes
@@ -45,7 +45,9 @@ def study_opening(outline: Outline) -> Opening:
         columns.append(_extent_column(outline, f"Converges to {_target(outline)}", reached))
     if outline.violations:
         holding = {point: holds for point in measures.members if (holds := outline.holds(point)) is not None}
-        columns.append(_extent_column(outline, "Constraints hold", holding))
+        recent = "sensors.violation_recent"
+        late = recent in measures.metrics and any(holding[p] and measures.above_zero(p, recent) for p in holding)
+        columns.append(_extent_column(outline, "Constraints hold" + " on average" * late, holding))
     columns += _value_columns(outline, list(lines.values()))
     columns = columns[: _MOST_COLUMNS - 1]
     rows = []
@@ -137,22 +139,17 @@ def _value_columns(outline: Outline, lines: Sequence[Line]) -> list[_Column]:
         return _Column(label + span * (metric == headline), cell)
 
     def guessing(line: Line) -> tuple[str, bool]:
-        known = measures.baselines[headline]
-        own = [
-            known[n]
-            for point in line
-            for n in measures.members.get(point, [])
-            if not math.isnan(known.get(n, math.nan))
-        ]
-        return words.quantity(float(np.mean(own)), outline.metrics[headline].unit) if own else words.UNKNOWN, False
+        return words.number(guess_in(outline, line) / outline.scale(headline)[0]), False
 
     rest = [
         name for name in outline.leads[1:] if name not in outline.violations and not outline.needs_constraints(name)
     ]
     own, guesses = column(headline), {guessing(line)[0] for line in lines} if headline in measures.baselines else set()
     if len(guesses) == 1:
-        own = _Column(f"{own.title}; guessing {min(guesses)}", own.cell)
-    return [own, *[_Column("Guessing", guessing)] * (len(guesses) > 1), *map(column, rest)]
+        guess = words.quantity(guess_in(outline, first), outline.metrics[headline].unit)
+        own = _Column(f"{own.title}; guessing {guess}", own.cell)
+    beside = _Column(words.with_unit("Guessing", outline.scale(headline)[1]), guessing)
+    return [own, *[beside] * (len(guesses) > 1), *map(column, rest)]
 
 
 def _on_requirements(outline: Outline, passes: Mapping[Point, bool]) -> str:

@@ -10,6 +10,7 @@ import pandas as pd
 from analysis import words
 from analysis.page import Table
 from analysis.statistics import Estimate
+from analysis.study.cautions import other_data
 from analysis.study.design import Design, Entry, Point
 from analysis.study.drawing import rounded
 from analysis.study.outline import Outline, lowered
@@ -61,8 +62,8 @@ def differences_table(outline: Outline) -> Table | None:
     caption = (
         f"Each variant less {outline.axes[0].text(0)}, replication by replication. The verdict is on the "
         f"{lowered(outline.label(outline.headline))}, and is unclear where the interval includes 0. "
-        f"{_gap(outline)}{_MARGINS}"
-    )
+        f"{_gap(outline)}{_MARGINS} {other_data(outline, (((0, *point[1:]), point) for point in points))}"
+    ).rstrip()
     return _table("Paired differences", outline, points, columns, caption)
 
 

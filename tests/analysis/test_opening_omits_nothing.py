@@ -1,8 +1,14 @@
 """An opening tells of each failure, and shortens no text into another meaning."""
 
+import json
+import re
+
 import pytest
 
+import sim
+from analysis.closing import run_opening
 from analysis.opening import Opening
+from analysis.page import Table
 from analysis.privacy import without_folders, without_paths
 from analysis.report import page_of
 from analysis.study.design import design_of
@@ -12,6 +18,8 @@ from analysis.study.outline import Outline
 from analysis.study.report import opening_in
 from sim.recording.record import Metric
 from tests.analysis.study.made_up import farm, harvest, write_study
+from tests.analysis.study.test_report import blocks
+from tests.running import small
 from tests.test_stored import STORED
 
 WELL = {
@@ -149,3 +157,53 @@ def test_a_folder_is_a_path_wherever_its_author_keeps_it(tmp_path):
         name = str(path).rpartition("/")[2]
         assert without_paths(f"From `{path}` on") == f"From `{name}` on"
         assert without_folders(f"start_from: {path}\n") == f"start_from: {name}\n"
+
+
+def test_a_table_does_not_say_outright_that_constraints_hold_which_are_broken_at_the_end(tmp_path):
+    well, late = study_with(tmp_path / "well", {}), study_with(tmp_path / "late", {"sensors.violation_recent": 1})
+    assert [opening_in(each).columns[1] for each in (well, late)] == ["Constraints hold", "Constraints hold on average"]
+
+
+@pytest.mark.parametrize(("guess", "differs"), [(0.21, False), (0.6, True)])
+def test_scores_on_other_data_are_not_compared_without_a_word(guess, differs, tmp_path):
+    runs = farm(tmp_path, replications=1, baselines={"farm.yield": 0.2}) / "runs"
+    for about in (runs / number / "about.json" for number in "345"):  # those of `late`
+        about.write_text(json.dumps(json.loads(about.read_text()) | {"baselines": {"farm.yield": guess}}))
+    study, compared = page_of([tmp_path]), page_of([runs / "0", runs / "3"])
+    said = [
+        next(finding for finding in study.findings if finding.startswith("With late")),
+        blocks(study, Table)["Paired differences"].caption,
+        "\n".join(compared.opening.lines()),
+    ]
+    assert [bool(re.search("data differ: guessing scores 20% with .* and 60% with", s)) for s in said] == [differs] * 3
+    assert study.opening.columns[-1] == "Guessing (%)"
+    assert [row.cells[-1] for row in study.opening.rows] == ["20", f"{100 * guess:.0f}"]
+
+
+@pytest.mark.parametrize(("rows", "few"), [(2, True), (30, False)])
+def test_a_comparison_warns_of_too_few_rows_as_its_runs_do(rows, few, tmp_path):
+    scenario = small(duration=5, data={"synthetic": {"nodes": 3, "test_rows": rows}})
+    runs = [sim.run(scenario, out=tmp_path / name, report=False) for name in "ab"]
+    for opening in (run_opening(runs[0]), page_of([tmp_path / "a", tmp_path / "b"]).opening):
+        assert any(re.match("The score rests on .*too few", warning) for warning in opening.shown_warnings) == few
+
+
+def test_a_comparison_gives_the_score_of_each_part_that_learns():
+    opening = page_of([STORED / "format-1" / "run"] * 2).opening
+    assert [row.cells[0] for row in opening.rows[1:]] == ["Mean squared error", "Violation, whole run", "Accuracy"]
+
+
+def test_a_comparison_of_like_results_speaks_of_no_change_and_no_chosen_setting(tmp_path):
+    old, new = farm(tmp_path / "old"), farm(tmp_path / "new")
+    (new / "runs/0/scenario.yaml").write_text("{plan: early, added: 1}")
+    opening = page_of([old, new]).opening
+    assert opening.verdict.startswith(
+        "The harvest quality is the same in each, 90%, with early, rain = 0%, as in every"
+    )
+    assert opening.rows[0].cells == ["Only in another folder, or not recorded in each: added"]
+
+
+def test_the_plot_of_an_opening_has_no_target_that_nobody_set(tmp_path):
+    for target, drawn in ((None, []), (0.5, ["target"])):
+        folder = write_study(tmp_path / str(target), ["a"], [], 2, lambda v, n: harvest(v, 0, n), target=target)
+        assert [shape.name for shape in page_of([folder]).chart.figure.layout.shapes] == drawn
