@@ -135,9 +135,7 @@ def other_data(outline: Outline, pairs: Iterable[Sequence[Point]]) -> str:
     for pair in pairs:
         guesses = [guess_in(outline, [point]) for point in pair]
         if abs(guesses[0] - guesses[1]) > _LIKE_GUESS * max(guesses):
-            own = [
-                f"{words.quantity(g, unit)} with “{outline.name(p, [0])}”" for g, p in zip(guesses, pair, strict=True)
-            ]
+            own = [f"{words.quantity(guesses[n], unit)} with “{outline.name(pair[n], [0])}”" for n in (0, 1)]
             return f"The data differ: guessing scores {words.listed(own)}."
     return ""
 

@@ -78,7 +78,9 @@ def _compared(outline: Outline) -> tuple[dict[str, Point], str]:
 
     if shared := [name for name in first if all(name in other for other in others)]:
         name = max(shared, key=change)
-        where = f", where it changed most ({name})" if change(name) else f", with {name}, as in every shared setting"
+        means = ({measures.mean(points[each], outline.headline).mean for points in own.values()} for each in shared)
+        same = all(len(found) == 1 for found in means)
+        where = f", with {name}, as in every shared setting" if same else f", where it changed most ({name})"
         return {folder: points[name] for folder, points in own.items()}, where * bool(shared[1:])
     firsts = {folder: next(iter(points.values())) for folder, points in own.items()}
     return firsts, ", in the first setting of each"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pytest
 
@@ -188,8 +189,8 @@ def test_a_comparison_warns_of_too_few_rows_as_its_runs_do(rows, few, tmp_path):
         assert any(re.match("The score rests on .*too few", warning) for warning in opening.shown_warnings) == few
 
 
-def test_a_comparison_gives_the_score_of_each_part_that_learns():
-    opening = page_of([STORED / "format-1" / "run"] * 2).opening
+def test_a_comparison_gives_the_score_of_each_part_that_learns(tmp_path):
+    opening = page_of([shutil.copytree(STORED / "format-1" / "run", tmp_path / name) for name in "ab"]).opening
     assert [row.cells[0] for row in opening.rows[1:]] == ["Mean squared error", "Violation, whole run", "Accuracy"]
 
 
