@@ -35,8 +35,8 @@ def decide(
     """Apply a saved policy to each row of a table, and print it as CSV with each decision and its reason.
 
     The table may be in any format that Shoal reads. The new columns are `decision`, `basis` (`rule`, `conflict` or
-    `default`) and `explanation`. A rule does not fire where one of its values is missing. Name a version if the run is
-    unfinished, or its last policy is missing.
+    `default`) and `explanation`. A rule does not fire where one of its values is missing, and a line with no value at
+    all is no row. Name a version if the run is unfinished, or its last policy is missing.
     """
     from models.policy import Policy
     from sim.files.reading import read_table

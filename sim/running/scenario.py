@@ -126,8 +126,9 @@ def _message(error: ErrorDetails) -> str:
         case "wrong_key" | "value_error":
             return error["msg"].removeprefix("Value error, ")
         case "float_parsing" | "int_parsing":
-            number = "a whole number" if error["type"] == "int_parsing" else "a number"
-            return f"'{value}' is not {number}. Write a decimal point, and no unit or separator of thousands."
+            whole = error["type"] == "int_parsing"
+            number, form = ("a whole number", "digits") if whole else ("a number", "a decimal point")
+            return f"'{value}' is not {number}. Write {form}, and no unit or separator of thousands."
         case "missing":
             return "This key is missing."
         case "literal_error" if isinstance(value, str):

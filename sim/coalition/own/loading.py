@@ -64,9 +64,18 @@ def load_object(model: Any) -> Loaded:
     def ask(rows: pd.DataFrame) -> Answers:
         # It was fitted on an array, and scikit-learn warns of a table then.
         given = method(rows.to_numpy(copy=True) if names is None and width else rows)
+        _check_order(given, rows)
         if hasattr(model, "predict_proba") or isinstance(given, dict) or given is None:
             return Answers(given)
         items = pd.Series(list(given), dtype=object) if getattr(given, "ndim", 1) == 1 else None
         return Answers(None, items) if items is not None and items.map(pd.api.types.is_scalar).all() else Answers(given)
 
     return Loaded(ask, None if names is None else list(map(str, names)), width, None if classes is None else [*classes])
+
+
+def _check_order(given: object, rows: pd.DataFrame) -> None:
+    """Answers count by position. After a sort or a grouping, either that or their index is wrong."""
+    for part in given.values() if isinstance(given, dict) else [given]:
+        index = part.index if isinstance(part, pd.Series | pd.DataFrame) else rows.index
+        if len(index) == len(rows) and not index.equals(rows.index) and set(index) == set(rows.index):
+            raise InputError("gave its rows in another order than it got them. Use sort_index(), or give an array.")

@@ -1,7 +1,7 @@
 """A party's trained model. It never changes, so the plan asks it about every request, and `check` finds its faults."""
 
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -108,6 +108,8 @@ class OwnModel:
         if favourites is not None:
             codes, own = favourites.factorize()
             favourites = np.array(translated(own))[codes]
+            if scores is None:
+                self._refuse_fractions(own, translated(own), [*population.labels, *party.labels])
             if scores is None or isinstance(scores.columns, pd.RangeIndex):
                 self._check_labels(translated(own), population.labels, whole=False)
         if scores is None:
@@ -139,6 +141,16 @@ class OwnModel:
         if max(agreed) < _AGREEMENT:
             raise InputError("gave labels that belie its probabilities. List the party's `labels` in their order.")
         return orders[int(np.argmax(agreed))], values
+
+    @staticmethod
+    def _refuse_fractions(own: Iterable[object], translated: Sequence[str], known: Sequence[str]) -> None:
+        """A regression's outputs, or one label's probability, which no translation would mend."""
+        for value, label in zip(own, translated, strict=True):
+            if isinstance(value, float | np.floating) and value % 1 and label not in known:
+                raise InputError(
+                    f"gave one number for each row, such as {value:.3g}. It must give a label, or a probability for "
+                    "each label, even of two."
+                )
 
     def _own_labels(self, labels: Sequence[str]) -> list[str]:
         translation = self.party.translate.labels

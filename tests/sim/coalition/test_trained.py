@@ -96,6 +96,7 @@ def test_a_pickle_of_another_version_is_warned_of(saved, monkeypatch):
 
 
 WARM = "(rows['temperature'] > 20)"
+SHUFFLED = "gave its rows in another order"
 
 
 @pytest.mark.parametrize(
@@ -103,6 +104,7 @@ WARM = "(rows['temperature'] > 20)"
     [
         (f"def model(rows): return pd.DataFrame({{'surface': {WARM} * 1, 'deep': ~{WARM} * 1}})", {}),
         (f"def model(rows): return {{'surface': {WARM}, 'deep': ~{WARM}}}", {}),
+        (f"def model(rows): return pd.DataFrame({{'surface': {WARM}, 'deep': ~{WARM}}}).rename(lambda n: -n)", {}),
         (f"def model(rows): return [{{'surface' if warm else 'deep': 1}} for warm in {WARM}]", {}),
         (f"def model(rows): return np.where({WARM}, 'surface', 'deep')", {"labels": ["surface", "deep"]}),
         (f"def model(rows): return np.c_[{WARM}, ~{WARM}]", {"labels": ["surface", "deep"]}),
@@ -151,6 +153,10 @@ def test_dates_are_dates_and_a_request_with_a_gap_is_not_put_to_it(written):
         ("def model(rows): return [[np.inf, 0]] * len(rows)", "gave inf, 0 for"),
         ("def model(rows): return [[0.2, 0.2]] * len(rows)", "gave 0.2, 0.2 for.*add up to 1"),
         ("def model(rows): return ['deep']", "gave 1 labels for"),
+        (f"def model(rows): return {WARM}.map({{True: 'upper', False: 'deep'}}).sort_values()", SHUFFLED),
+        (f"def model(rows): return pd.DataFrame({{'upper': {WARM}, 'deep': ~{WARM}}}).sort_values('deep')", SHUFFLED),
+        (f"def model(rows): return {{'upper': {WARM}[::-1], 'deep': ~{WARM}[::-1]}}", SHUFFLED),
+        ("def model(rows): return rows['temperature'] / 41", r"gave one number for each row, such as 0\.\d"),
         (
             "def model(rows): return ['middle'] * len(rows)",
             "gave the labels 'middle', and was said .*{'middle': 'deep'}",
@@ -183,7 +189,7 @@ def test_a_fault_in_the_last_of_many_requests_is_found_by_check(written):
         (GaussianNB().fit(TABLE[NUMBERS], ZONE), {"features": ["lat", "salinity"]}, "and not 'lat'"),
         (GaussianNB().fit(TABLE[NUMBERS], ZONE), {"features": "salinity"}, "failed .*temperature"),
         (GaussianNB().fit(TABLE[NUMBERS].add_prefix("sea "), ZONE), {}, "'sea temperature', which requests lack"),
-        (LinearRegression().fit(TABLE[NUMBERS], TABLE["lat"]), {}, r"knows '2\d\."),
+        (LinearRegression().fit(TABLE[NUMBERS], TABLE["lat"]), {}, r"gave one number for each row, such as 2\d"),
     ],
 )
 def test_a_file_that_does_not_fit_is_named(saved, model, settings, message):

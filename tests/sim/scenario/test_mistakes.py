@@ -42,6 +42,7 @@ def folder(tmp_path):
         ("step: 0.05", "step: true", "sensors.learner.step: This should be a number, not true"),
         ("step: 0.05", "step: 0,05", "sensors.learner.step: '0,05' is not a number. Write a decimal point"),
         ("step: 0.05", "step: -1", "greater than 0"),
+        ("seed: 1", "seed: 5 min", "seed: '5 min' is not a whole number. Write digits, and no unit"),
         ("seed: 1", "seed: 1\nseed: 2", ":4: the key 'seed' is repeated from"),
         ("300 s", "1e15 s", ":4: duration: 1e+15 s is past the limit"),
         ("period: 1 s", "period: 1 ns", "sensors.period: The run has 300,000,000,000 rounds, past the limit"),
