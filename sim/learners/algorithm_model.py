@@ -37,15 +37,19 @@ class AlgorithmModel(FleetModel):
         self._has_sent, self._overdue = np.zeros((2, fleet.count), dtype=bool)
         self._cleared: list[np.ndarray[Any, Any]] = [self._steps, self._has_sent, self._overdue]
 
-    def start(self, sensor: int) -> None:
-        if hidden := [name for name in ("step", "send", "mix", "gradients") if not callable(getattr(self, name))]:
-            raise broken(type(self).__init__, f"sets self.{hidden[0]}, which hides the method of that name")
+    def __setattr__(self, name: str, value: Any) -> None:
+        """Compiled code reads `parameters`, and checks no bounds."""
+        if name == "parameters" and "_start" in vars(self):
+            shape, is_array = (self.fleet.count, len(self._start)), isinstance(value, np.ndarray)
+            if not (is_array and value.shape == shape and value.dtype in (np.float64, np.float32)):
+                found = f"{value.dtype} of the shape {value.shape}" if is_array else f"a {type(value).__name__}"
+                raise ValueError(f"parameters must stay float64 of the shape {shape}, and this is {found}")
+        super().__setattr__(name, value)
 
     def step(self, sensors: Ints) -> None:
         """Take one gradient step."""
-        sizes, gradients = self.step_sizes(sensors), self.gradients(sensors)
-        _require(self.step_sizes, sizes, (len(sensors), 1))
-        _require(self.gradients, gradients, (len(sensors), self.parameters.shape[1]))
+        sizes = _required(self.step_sizes, sensors, 1)
+        gradients = _required(self.gradients, sensors, self.parameters.shape[1])
         mixing.add_rows(self.parameters, sensors, -sizes.ravel(), gradients)
 
     def send(self, sensors: Ints) -> None:
@@ -60,6 +64,10 @@ class AlgorithmModel(FleetModel):
             return
         if not self._packing.reads(table):
             raise broken(self.send, "shares rows that the inherited mix() cannot read, so write a mix() too")
+        if getattr(self.shares, "shape", None) != self.fleet.problem.owner.shape:
+            raise broken(
+                type(self).__init__, "has `shares` that the inherited mix() cannot read: give one for each edge"
+            )
         mixing.mix(self.parameters, receivers, self.shares[edges], *self._packing.unpack_rows(table, rows))
 
     def gradients(self, sensors: Ints) -> Floats:
@@ -137,6 +145,12 @@ class AlgorithmModel(FleetModel):
     def saved_form(self) -> Mapping[str, Any] | None:
         return self._model._saved_form()
 
+    def _check_created(self) -> None:
+        if "_start" not in vars(self):
+            raise broken(type(self).__init__, "must call super().__init__(fleet, settings)")
+        if hidden := [name for name in ("step", "send", "mix", "gradients") if not callable(getattr(self, name))]:
+            raise broken(type(self).__init__, f"sets self.{hidden[0]}, which hides the method of that name")
+
     def _review(self, sensors: Ints, inputs: Floats) -> None:
         rows = np.random.default_rng(0).choice(len(inputs), min(len(inputs), _ROWS_REVIEWED), replace=False)
         some = self.parameters[sensors[:: len(sensors) // _SENSORS_REVIEWED + 1]]
@@ -176,7 +190,9 @@ class AlgorithmModel(FleetModel):
         return values
 
 
-def _require(method: Callable[..., Any], returned: object, shape: tuple[int, int]) -> None:
+def _required(method: Callable[[Ints], Floats], sensors: Ints, width: int) -> Floats:
     """Compiled code checks no bounds, so what a subclass gives it must be checked before."""
+    returned, shape = method(sensors), (len(sensors), width)
     if (found := getattr(returned, "shape", None)) != shape:
         raise broken(method, f"must give an array of the shape {shape}, and gave {found or type(returned).__name__}")
+    return np.asarray(returned, dtype=float)

@@ -90,6 +90,9 @@ class FleetModel:
         """As `Model.saved_form`."""
         return None
 
+    def _check_created(self) -> None:
+        """Refuse a subclass that the inherited methods cannot work with."""
+
     def _review(self, sensors: Ints, inputs: Floats) -> None:
         """At the end, warn of what has kept these sensors from learning. `inputs` are those of the training rows."""
 

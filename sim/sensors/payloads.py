@@ -40,9 +40,8 @@ def frozen_copy(payload: Any, packed: bool) -> tuple[Any, int]:
             part.flags.writeable = False
         return matrix, sum(part.nbytes for part in parts)
     more = "" if packed else ". With packed=True it may also hold bytes, structured arrays and SciPy's sparse arrays"
-    raise TypeError(
-        f"a payload holds numbers and arrays, in tuples, lists and dicts; not {type(payload).__name__}{more}"
-    )
+    found = f"an array of {payload.dtype}" if isinstance(payload, np.ndarray) else type(payload).__name__
+    raise TypeError(f"a payload holds numbers and arrays, in tuples, lists and dicts; not {found}{more}")
 
 
 def is_numeric(dtype: np.dtype[Any], structured: bool) -> bool:

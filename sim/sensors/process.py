@@ -84,7 +84,8 @@ class FleetProcess:
     def _create(self, learner: Learner) -> FleetModel:
         model = learner.create_fleet_model(Fleet(self._equipment))
         needed = () if isinstance(model, CompiledModel) else ("predict", "update", "reset")
-        return contract.created(learner.create_fleet_model, model, FleetModel, *needed)
+        contract.created(learner.create_fleet_model, model, FleetModel, *needed)._check_created()
+        return model
 
     def _feed(self) -> None:
         """Take the next block of samples, whose readings drift or a fault may have taken beyond the training rows."""

@@ -4,6 +4,8 @@ import re
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from inspect import isroutine
+from itertools import chain
 from pathlib import Path
 from types import CodeType
 from typing import Any
@@ -24,17 +26,19 @@ def blaming_plugins(when: Callable[[], str] = lambda: "") -> Iterator[None]:
         raise
     except Exception as error:
         packages = {kind.__module__.partition(".")[0] for kind in _descendants(Kind)} - {"sim"}
-        # The first two frames are this one and that of the `with`.
-        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))[2:]):
+        frames = list(traceback.walk_tb(error.__traceback__))
+        for frame, line in reversed(frames[2:]):  # the first two are this one and that of the `with`
             if frame.f_globals.get("__name__", "").partition(".")[0] in packages:
                 place = _place(frame.f_code, frame.f_globals, line)
                 raise RunError(f"{place}: {type(error).__name__}: {error}{when()}") from error
-        # A call with the wrong arguments never enters the method. Only the message names it.
-        if isinstance(error, TypeError) and (called := re.match(r"(.+)\.(\w+)\(\) (.*)", str(error))):
-            for owner in _descendants(object):
-                named = owner.__qualname__ == called[1] and called[2] in vars(owner)
-                if named and owner.__module__.partition(".")[0] in packages:
-                    raise broken(getattr(owner, called[2]), f"{called[3]}. See docs/extending.md") from error
+        # A call with the wrong arguments never enters the function. Only the message names it.
+        if isinstance(error, TypeError) and (called := re.match(r"((?:(.+)\.)?([\w<>]+))\(\) (.*)", str(error))):
+            full_name, class_name, name, complaint = called.groups()
+            owners = (each for each in _descendants(object) if each.__qualname__ == class_name and name in vars(each))
+            for function in chain(frames[-1][0].f_locals.values(), (getattr(owner, name) for owner in owners)):
+                named = isroutine(function) and function.__qualname__ == full_name
+                if named and str(function.__module__).partition(".")[0] in packages:
+                    raise broken(function, f"{complaint}. See docs/extending.md") from error
         raise
 
 

@@ -309,6 +309,10 @@ def test_push_sum_refuses_a_link_with_no_way_back(task):
         plan(task.scenario(settings("push_sum"), **options), rules)
 
 
+def replacing(name, change):
+    return lambda self, sensors: setattr(self, name, change(getattr(self, name)))
+
+
 @pytest.mark.parametrize(
     ("members", "message"),
     [
@@ -316,6 +320,18 @@ def test_push_sum_refuses_a_link_with_no_way_back(task):
         ({"step_sizes": lambda self, sensors: 0.1}, r"shape \(6, 1\), and gave float"),
         ({"send": lambda self, sensors: self.fleet.share(sensors, self.parameters[sensors, :1])}, "write a mix"),
         ({"step": 0.1}, "hides the method"),
+        ({"__init__": lambda self, fleet, settings: None}, r"must call super\(\).__init__\(fleet, settings\)"),
+        ({"step": replacing("parameters", lambda old: old[:3])}, r"algorithms.py:\d+: .*shape \(6, 3\).*\(3, 3\)"),
+        ({"mix": replacing("parameters", lambda old: old.mean(axis=0))}, r"parameters must .*the shape \(3,\)"),
+        ({"step": replacing("parameters", lambda old: old.astype(int))}, "parameters must .* is int64"),
+        ({"step": replacing("shares", lambda old: 0.2)}, "`shares` that the inherited mix"),
+        ({"step": replacing("shares", lambda old: np.eye(6))}, "`shares` that the inherited mix"),
+        ({"step": lambda self, sensors: self.fleet.compute(sensors, lambda: 0)}, "takes 0 positional"),
+        (
+            {"step": lambda self, sensors: self.fleet.sensors[0].after(1, lambda time: 0)},
+            r"algorithms.py:\d+: .*'time'",
+        ),
+        ({"step": lambda self, sensors: self.fleet.sensors[0].broadcast(np.ones(2, complex))}, "array of complex128"),
     ],
 )
 def test_a_subclass_that_does_not_fit_the_inherited_methods_is_told_so(task, members, message):
@@ -325,6 +341,21 @@ def test_a_subclass_that_does_not_fit_the_inherited_methods_is_told_so(task, mem
 
     with pytest.raises(sim.RunError, match=message):
         task.run({}, {"sensors.learner": Mine()})
+
+
+def test_gradients_may_have_any_type_of_number(task):
+    def final(dtype):
+        class Signs(sim.AlgorithmModel):
+            def gradients(self, sensors):
+                return np.sign(super().gradients(sensors)).astype(dtype)
+
+        class Mine(sim.Algorithm):
+            def create_fleet_model(self, fleet):
+                return Signs(fleet, self)
+
+        return final_parameters(record(task.scenario({"kind": Mine, "step": STEP})))
+
+    assert final(np.float16).tolist() == final(float).tolist()
 
 
 @pytest.mark.parametrize("kind", KINDS)
