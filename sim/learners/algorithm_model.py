@@ -11,6 +11,7 @@ from models.parametric import mixing
 from sim.learners.algorithm import Algorithm
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.settings.errors import RunError
 from sim.settings.plugins import broken
 from sim.settings.warning import warn
 
@@ -65,9 +66,7 @@ class AlgorithmModel(FleetModel):
         if not self._packing.reads(table):
             raise broken(self.send, "shares rows that the inherited mix() cannot read, so write a mix() too")
         if getattr(self.shares, "shape", None) != self.fleet.problem.owner.shape:
-            raise broken(
-                type(self).__init__, "has `shares` that the inherited mix() cannot read: give one for each edge"
-            )
+            raise RunError(f"The `shares` of {type(self).__name__} must be an array with a number for each edge.")
         mixing.mix(self.parameters, receivers, self.shares[edges], *self._packing.unpack_rows(table, rows))
 
     def gradients(self, sensors: Ints) -> Floats:

@@ -324,8 +324,8 @@ def replacing(name, change):
         ({"step": replacing("parameters", lambda old: old[:3])}, r"algorithms.py:\d+: .*shape \(6, 3\).*\(3, 3\)"),
         ({"mix": replacing("parameters", lambda old: old.mean(axis=0))}, r"parameters must .*the shape \(3,\)"),
         ({"step": replacing("parameters", lambda old: old.astype(int))}, "parameters must .* is int64"),
-        ({"step": replacing("shares", lambda old: 0.2)}, "`shares` that the inherited mix"),
-        ({"step": replacing("shares", lambda old: np.eye(6))}, "`shares` that the inherited mix"),
+        ({"step": replacing("shares", lambda old: 0.2)}, "`shares` of MyModel must be"),
+        ({"step": replacing("shares", lambda old: np.eye(6))}, "`shares` of MyModel must be"),
         ({"step": lambda self, sensors: self.fleet.compute(sensors, lambda: 0)}, "takes 0 positional"),
         (
             {"step": lambda self, sensors: self.fleet.sensors[0].after(1, lambda time: 0)},
