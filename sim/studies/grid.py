@@ -54,7 +54,7 @@ def shown(value: object) -> str:
         return "{" + ", ".join(f"{key}: {shown(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(shown, value)) + "]"
-    return str(value) if isinstance(value, str) else json.dumps(value)
+    return json.dumps(value) if isinstance(value, int | float | None) else str(value)
 
 
 class Grid:

@@ -192,3 +192,14 @@ def test_the_figures_of_a_run_and_a_study_hold_their_numbers(tmp_path):
     assert [line.y[-1] for line in lines] == pytest.approx(study.means("sensors.site_mse")["mean"])
     energies = [list(trace.y) for trace in study.figure("network.energy").data]
     assert pytest.approx(study.means("network.energy")["mean"].tolist()) in energies
+
+
+@pytest.mark.parametrize("values", [lambda: range(1, 3), lambda: map(int, "12"), lambda: {1: "a", 2: "b"}.keys()])
+def test_a_study_takes_its_values_as_python_gives_them(tmp_path, values):
+    study = sim.run_study(scenario(sweep={"vary": {"duration": values()}}), out=tmp_path / "study", report=False)
+    assert study.runs["sensors.updates"].tolist() == [3, 6]
+
+
+def test_a_value_that_no_scenario_can_hold_is_named(tmp_path):
+    with pytest.raises(sim.InputError, match="duration: This should be a valid number, not Timedelta"):
+        sim.run_study(scenario(sweep={"vary": {"duration": [pd.Timedelta("2s")]}}), out=tmp_path / "study")
