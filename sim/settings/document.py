@@ -1,7 +1,7 @@
 """A scenario as plain data that remembers where each value was written: YAML, `extends` and overrides."""
 
 import re
-from collections.abc import Iterator, Mapping, MappingView
+from collections.abc import Iterator, KeysView, Mapping, ValuesView
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -205,7 +205,7 @@ def _as_text(value: object, folder: Path) -> Any:
     """A copy of plain data in which every string is a `Text`, by default of the absolute `folder`."""
     if isinstance(value, Mapping):
         return {str(key): _as_text(item, folder) for key, item in value.items()}
-    if isinstance(value, list | tuple | range | Iterator | MappingView):
+    if isinstance(value, list | tuple | range | Iterator | KeysView | ValuesView):
         return [_as_text(item, folder) for item in value]
     if isinstance(value := as_file(value) or value, str | Path):
         text = Text(value)
