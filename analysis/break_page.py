@@ -9,8 +9,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from analysis.breaks import COUNTEREXAMPLE, HARMED, UNHARMED, Break, who_is_cut_off
-from analysis.network.map import LABELLED_NODES, add_rings, map_chart
-from analysis.page import PALETTE, Block, Chart, Code, Details, Page, Section, Table, plain, run_times, shade
+from analysis.network.map import add_rings, map_chart, ring
+from analysis.page import Block, Chart, Code, Details, Page, Section, Table, plain, run_times, shade
 from analysis.privacy import without_folders
 from analysis.results import Run
 from analysis.verdict_chart import verdict_chart
@@ -101,7 +101,7 @@ def _maps(found: Break, runs: dict[str, Run], attack: dict[str, Any]) -> list[Bl
     if apart := found.stored.get("cut_off_nodes"):
         names = run.table("nodes", "name")["name"]
         nodes = np.flatnonzero(names.isin(apart)).tolist()
-        add_rings(charts[-1].figure, "Cut off by the faults", nodes, len(names), 1, named=len(names) > LABELLED_NODES)
+        add_rings(charts[-1].figure, "Cut off by the faults", nodes, len(names), 1, named=True)
         charts[-1] = replace(charts[-1], caption=f"{who_is_cut_off(found.stored)} {charts[-1].caption}")
     return list(charts)
 
@@ -111,14 +111,13 @@ def _mark(chart: Chart, attack: dict[str, Any]) -> None:
     assert chart.playback and isinstance(chart.figure, go.Figure)
     place = chart.playback["places"][chart.playback["frames"][chart.playback["start"]]["place"]]
     for number, (fault, struck) in enumerate(zip(attack["faults"], attack["struck"], strict=True)):
-        colour = PALETTE[1 + number % (len(PALETTE) - 1)]
-        ring = {"symbol": "circle-open", "size": 24, "color": colour, "line": {"width": 3}}
+        marker = ring(2 + number, 22)  # the first two are for nodes that are cut off
         chart.figure.add_scatter(
             x=[place["x"][node] for node in struck["nodes"]],
             y=[place["y"][node] for node in struck["nodes"]],
-            mode="lines" if "between" in fault else "markers",
-            line={"width": 5, "color": colour},
-            marker=ring,
+            mode="lines+markers" if "between" in fault else "markers",
+            line={"width": 5, "color": marker["color"]},
+            marker=marker,
             name=plain(struck["label"]),
             hoverinfo="name",
         )

@@ -28,6 +28,9 @@
     const legend = drawing.querySelector(".legend .bg");
     const area = drawing.querySelector(".nsewdrag");
     if (legend && area) check(where, frame, [legend, area]);
+    // Where the lines are drawn, they would strike through the label of a fault.
+    const lines = area ?? drawing.querySelector(".gridlayer");
+    for (const label of drawing.querySelectorAll(".annotation text")) check(where, frame, [label, lines]);
     if (drawing.querySelector(".legend .scrollbar")?.getAttribute("height") > 0) found.push(`${where}: the legend scrolls`);
   }
   const parts = "h1, h2, h3, p, li, dt, dd, select, input, output, figcaption, nav a, nav button, .bar button, .play, .plot, .scroll, .answer";

@@ -41,7 +41,7 @@ class Timelines:
     def accuracy(self) -> Chart:
         """The policy against the vote and the baseline, with each retrain."""
         requests, plot = self.requests, self._figure("Accuracy", height=400)
-        plot.update_yaxes(range=[-0.09, 1.2])
+        plot.update_yaxes(range=[-0.09, 1.02])
         vote = requests["correct_vote"]
         add_line(
             plot, self._times, self._smooth(vote), "Only asking the parties", 3, line_color=GREY, line_dash="2px,2px"
@@ -66,7 +66,7 @@ class Timelines:
         """Each party's own accuracy, while its replies arrive."""
         if self.replies.empty:
             return None
-        plot, truth = self._figure("Accuracy").update_yaxes(range=[-0.02, 1.28]), self.requests["truth"]
+        plot, truth = self._figure("Accuracy"), self.requests["truth"]
         for index, party in enumerate(self.about["parties"][:_MOST_PARTIES]):
             own = self.replies[self.replies["party"] == party["name"]].set_index("request")["label"]
             correct = (own == truth[own.index]).reindex(truth.index).astype(float)
@@ -119,7 +119,7 @@ class Timelines:
         retrains = self.run.table("coalition.retrains", "end", "version", "rules")
         if (learned := retrains[retrains["version"] > 0]).empty:
             return None
-        plot = time_figure(self.run, "Rules", yaxis_range=[0, 1.3 * max(1, learned["rules"].max())])
+        plot = time_figure(self.run, "Rules", yaxis_range=[0, 1.05 * max(1, learned["rules"].max())])
         times, rules = [*learned["end"], self.run.about["duration"]], [*learned["rules"], learned["rules"].iloc[-1]]
         add_line(plot, run_times(self.run, times), rules, "Rules", line_shape="hv", mode="lines")
         return Chart("Policy size", plot, "The number of rules in the latest policy.", shows=["coalition.rules"])
@@ -131,8 +131,6 @@ class Timelines:
 
     def _figure(self, label: str, **layout: object) -> go.Figure:
         plot, faults = time_figure(self.run, label, "share", **layout), self.run.table("faults", "start", "end")
-        # The callers leave room above 100% for the labels of what is shaded.
-        plot.update_yaxes(tickvals=[0, 0.2, 0.4, 0.6, 0.8, 1], ticktext=[f"{tick}%" for tick in range(0, 101, 20)])
         spans = [(drift["label"], drift["at"], drift["at"] + drift["over"]) for drift in self.about["drifts"]]
         for outage in self.outages:
             slack = 0.05 * (outage.end - outage.start)

@@ -21,8 +21,9 @@ _LINKS = 30_000
 _NODE_FRAMES = 120_000
 _LINK_FRAMES = 600_000
 _STILL_LINKS = 3000
+_DOTTED_LINKS = 3000  # dots are slow to draw
 _LEAST_FRAMES = 5
-LABELLED_NODES = 20
+_LABELLED_NODES = 20
 _NAMED_RINGS = 100
 _RINGS = ("circle", "diamond", "square", "triangle-up", "hexagon", "star")
 _NAMED = 30
@@ -98,7 +99,7 @@ def map_chart(run: Run) -> Chart:
     counts = [len(f["apart"]) * ((faults["start"] <= f["time"]) & (f["time"] <= faults["end"])).any() for f in played]
     playback["start"] = int(np.argmax(counts)) if any(counts) else len(played) - 1
     if most := max(len(frame["apart"]) for frame in played):
-        add_rings(plot, "Cut off", "cut off", len(names), named=len(names) > LABELLED_NODES and most <= _NAMED_RINGS)
+        add_rings(plot, "Cut off", "cut off", len(names), named=most <= _NAMED_RINGS)
     caption = (
         f"{words.count(len(times), 'snapshot')} of the run. {how}A link is down when a fault, a burst, the range or a "
         "stopped node blocks either of its directions; chance loss does not count. A running node is cut off if it "
@@ -113,15 +114,20 @@ def add_rings(
     plot: go.Figure, name: str, nodes: Sequence[int] | str, count: int, index: int = 0, named: bool = False
 ) -> None:
     """Have playback.js ring these of `count` nodes wherever they are; or, given `cut off`, each frame's."""
-    colour, symbol = PALETTE[(index + 1) % len(PALETTE)], f"{_RINGS[index % len(_RINGS)]}-open"
     plot.add_scatter(
         meta={"rings": nodes},
         name=plain(name),
         mode="markers+text" if named else "markers",
         textposition="top center",
-        marker={"symbol": symbol, "size": 1.5 * _marker_size(count), "color": colour, "line": {"width": 2}},
+        marker=ring(index, 1.5 * _marker_size(count)),
         hoverinfo="skip",
     )
+
+
+def ring(index: int, size: float) -> dict[str, Any]:
+    """The `index`th open marker. Each has a shape of its own, for print in grey."""
+    colour, symbol = PALETTE[(index + 1) % len(PALETTE)], f"{_RINGS[index % len(_RINGS)]}-open"
+    return {"symbol": symbol, "size": size, "color": colour, "line": {"width": 2}}
 
 
 def still_map(run: Run, metric: Metric, values: NDArray[np.float64]) -> go.Figure:
@@ -182,7 +188,8 @@ def _add_traces(
     """The empty shapes and traces that playback.js fills."""
     opacity = 0.8 if links < 200 else 0.45 if links < 800 else 0.28
     keys = []
-    for name, colour, dash in (("Link", GREY, "solid"), ("Link down", PALETTE[1], "dot" if links < 800 else "solid")):
+    down = "dot" if links <= _DOTTED_LINKS else "solid"
+    for name, colour, dash in (("Link", GREY, "solid"), ("Link down", PALETTE[1], down)):
         line = {"color": translucent(colour, opacity), "width": 1, "dash": dash}
         plot.add_shape(type="path", path="M0,0", line=line, layer="between", legendgroup=name)
         keys.append(
@@ -190,7 +197,7 @@ def _add_traces(
         )
     size = _marker_size(len(names))
     marker = {"size": size, "line": {"color": "white", "width": 1 if size > 6 else 0}}
-    labelled = len(names) <= LABELLED_NODES
+    labelled = len(names) <= _LABELLED_NODES
     common = {"mode": "markers+text" if labelled else "markers", "textposition": "top center", "hoverinfo": "text"}
     logarithmic = bool(metric and metric.unit != "share" and len(values) and 0 < 20 * values.min() < values.max())
     colours = _colours(metric, values, logarithmic) if metric and len(values) else {}

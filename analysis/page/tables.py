@@ -27,7 +27,8 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "\n": " ", "\r": " "}
     | {"−": "$-$", "–": "--", "±": r"$\pm$", "×": r"$\times$", "≤": r"$\leq$", "≥": r"$\geq$", "→": r"$\to$"}
-    | {"²": "$^2$", "³": "$^3$", "°": r"$^\circ$", "≈": r"$\approx$", "≠": r"$\neq$", "∞": r"$\infty$"}
+    | {raised: f"$^{sign}$" for raised, sign in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻", "0123456789+-", strict=True)}
+    | {"°": r"$^\circ$", "≈": r"$\approx$", "≠": r"$\neq$", "∞": r"$\infty$"}
     | {f"{chr(0x2080 + digit)}": f"$_{digit}$" for digit in range(10)}
 )
 

@@ -236,3 +236,8 @@ def test_a_zero_with_rounding_error_does_not_stretch_a_logarithmic_axis():
         return main_chart(Run(files_of(SCENARIOS["plain"], change))).figure.layout.yaxis.type
 
     assert (axis_for(1e-6), axis_for(1e-30)) == ("log", None)
+
+
+def test_links_that_are_down_differ_in_grey_on_a_map_as_dense_as_the_papers():
+    figure = map_chart(sim.run("gulf-temperature", {"duration": 2})).figure
+    assert [shape.line.dash for shape in figure.layout.shapes] == ["solid", "dot"]

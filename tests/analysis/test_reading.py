@@ -15,7 +15,7 @@ import pytest
 import sim
 from analysis import Run, write_report
 from analysis.coalition.policies import changes
-from analysis.page import write_page
+from analysis.page import Table, write_page
 from analysis.report import page_of
 from sim.settings.document import to_yaml
 from tests.analysis.runs import SCENARIOS, files_of, write
@@ -126,6 +126,9 @@ def test_saved_tables_keep_variants_and_units_and_compile(study, fleets, tmp_pat
     assert differences.loc[0, ["Variant", "Less"]].tolist() == ["late", "early"]
     assert r"early & 0 & 2 & yes & 90 $\pm$ 6 &" in saved["Means"][1]
 
+    units = pd.DataFrame({"Oxygen (µmol kg⁻¹)": [1.5], "Flux (10⁴ m⁻² s⁻¹)": [2], "Salinity (‰)": [35]})
+    saved["Units"] = "", str(Table("Units", units).latex())
+
     if not shutil.which("pdflatex"):
         pytest.skip("needs pdflatex and the package booktabs")
     body = "\n\\newpage\n".join(text for _, text in saved.values())
@@ -154,6 +157,10 @@ def test_a_saved_figure_is_legible_at_a_columns_width_and_in_grey(study):
         report.figure("Convergence by variant").locator(".legendtoggle").first.press("Enter")
         report.page.locator(".legend .traces[style*='opacity: 0.5']").wait_for()
         assert ">early<" in text and ">early<" not in report.export("Convergence by variant", "SVG")
+        report.figure("Convergence by variant").locator(".legendtoggle[aria-label=target]").press("Enter")
+        report.page.locator(".legend .traces[style*='opacity: 0.5']", has_text="target").wait_for()
+        assert report.page.locator(":focus").get_attribute("aria-label") == "target"
+        assert ">target<" in text and ">target<" not in report.export("Convergence by variant", "SVG")
         paper = report.page.context.browser.new_page()
         paper.set_content(text)
         assert paper.evaluate(OVERLAPS) == []
@@ -205,6 +212,31 @@ def test_the_map_names_the_nodes_that_a_fault_cut_off(tmp_path):
         network.get_by_role("button", name="Pause").press("Enter")
 
 
+def test_a_crowded_map_names_a_node_that_is_cut_off_before_its_neighbours(tmp_path):
+    links = [[n, n + 1] for n in range(19)]
+    faults = [{"kind": "link_down", "between": [0, 1], "at": 10, "until": 20}]
+    rows = [
+        {"site": n, "lat": 50 + 9 * (n == 19) + n / 100, "lon": 0, "a": a, "b": a} for n in range(20) for a in (0, 1)
+    ]
+    pd.DataFrame(rows).to_csv(tmp_path / "rows.csv", index=False)
+    data = {"source": str(tmp_path / "rows.csv"), "station": "site", "inputs": ["a"], "target": "b"}
+    sim.run(
+        small(data=data, network={"topology": {"kind": "edges", "links": links}}, faults=faults), out=tmp_path / "r"
+    )
+    with open_report(tmp_path / "r/report.html", NARROW) as report:
+        assert report.figure(MAP).locator("output").text_content().endswith("Cut off: 0")
+        assert "0" in report.figure(MAP).locator(".textpoint text:visible").all_text_contents()
+
+
+def test_an_address_unfolds_its_section_and_a_mangled_one_does_no_harm(study):
+    with open_report(study, unfolded=False) as report:
+        for ending, unfolded in (("#cost%", []), ("#cost", ["cost"])):
+            report.page.goto("about:blank")
+            report.page.goto(study.as_uri() + ending)
+            report.settle()
+            assert [fold.get_attribute("id") for fold in report.page.locator("details[open]").all()] == unfolded
+
+
 def test_a_search_opens_with_its_counterexample_and_its_map_names_who_was_cut_off(tmp_path, monkeypatch):
     monkeypatch.setattr("sim.verdicts.breaking._REPLAYS", 1)
     scenario = small(
@@ -222,6 +254,9 @@ def test_a_search_opens_with_its_counterexample_and_its_map_names_who_was_cut_of
         report.unfold()
         assert report.overlaps() == []
         assert re.search(r"off from the rest: \d", report.figure("Counterexample").locator("figcaption").text_content())
+        traces = report.figure("Counterexample").locator(".plot").evaluate("plot => plot.data.slice(5)")
+        shapes = [trace["marker"]["symbol"] for trace in traces]
+        assert len(set(shapes)) == len(shapes) > 1  # so that they differ in grey
 
 
 def test_no_page_or_export_holds_a_path_of_the_authors_machine(tmp_path):

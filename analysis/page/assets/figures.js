@@ -5,6 +5,7 @@ const template = JSON.parse(document.getElementById("template").textContent);
 const COLUMN = 324; // pixels of 1/96 inch: 85.7 mm, at which type of 11 px is 8.25 pt
 const LETTER = 6.3; // a generous mean width, in pixels
 const LABEL_ROWS = 4;
+const ROW = 13; // pixels
 
 const boxOf = (element) => element.getBoundingClientRect();
 const touch = (a, b) => a.left < b.right + 2 && b.left < a.right + 2 && a.top < b.bottom - 1 && b.top < a.bottom - 1;
@@ -33,19 +34,25 @@ function fitTexts(data, layout) {
   if (layout.legend?.title && layout.width < 480) layout.legend.title.side = "top";
 }
 
-// Gives each label of a shaded span the first row in which it touches no other, or else hides it.
-function spreadLabels(plot) {
-  const [area, placed, change] = [plot.querySelector(".nsewdrag"), [], {}];
+// Gives each label of a shaded span the first row in which it touches no other, or else hides it. The figure grows by
+// those rows and its axis ends below them, so that no line runs through a label.
+async function spreadLabels(plot) {
+  const [area, placed, change] = [boxOf(plot.querySelector(".nsewdrag")), [], {}];
+  let band = 0;
   for (const label of plot.querySelectorAll(".annotation")) {
     const [key, box] = [`annotations[${label.dataset.index}]`, boxOf(label.querySelector("text"))];
-    const shift = Math.min(0, boxOf(area).right - box.right - 2);
-    const at = (row) => new DOMRect(box.x + shift, box.y + 13 * row, box.width + 4, 12);
+    const shift = Math.min(0, area.right - box.right - 2);
+    const at = (row) => new DOMRect(box.x + shift, box.y + ROW * row, box.width + 4, ROW - 1);
     const row = [...Array(LABEL_ROWS).keys()].find((row) => !placed.some((other) => touch(at(row), other)));
     if (row === undefined) change[`${key}.visible`] = false;
-    else placed.push(at(row));
-    if (row || shift) Object.assign(change, { [`${key}.xshift`]: shift, [`${key}.yshift`]: -13 * (row ?? 0) });
+    else {
+      placed.push(at(row));
+      band = Math.max(band, ROW * (row + 1) + 3);
+      Object.assign(change, { [`${key}.xshift`]: shift, [`${key}.yshift`]: -ROW * row });
+    }
   }
-  return change;
+  const room = { height: plot.layout.height + band, "yaxis.domain": [0, area.height / (area.height + band)] };
+  if (band) await Plotly.relayout(plot, { ...change, ...room });
 }
 
 // Of points' names that touch, the one in the later trace stays. Hovering gives the others.
@@ -61,15 +68,14 @@ function thinNames(plot) {
 }
 
 // The figure grows by what its legend takes past one row, so that the plot keeps its height.
-async function drawFitted(plot, { data, layout }, settings, config) {
+async function drawFitted(plot, { data, layout }, settings) {
   [data, layout] = structuredClone([data, { ...layout, ...settings, template }]);
   fitTexts(data, layout);
-  await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false, ...config });
+  await Plotly.react(plot, data, layout, { displayModeBar: false, showTips: false });
   const legend = plot.querySelector(".legend .scrollbox")?.getBBox().height ?? 0;
-  const change = spreadLabels(plot);
-  if (legend > 36) change.height = Math.ceil(Math.max(layout.height + legend - 24, 2 * legend + 40));
-  if (change.height) change["legend.maxheight"] = change.height;
-  if (Object.keys(change).length) await Plotly.relayout(plot, change);
+  const height = Math.ceil(Math.max(layout.height + legend - 24, 2 * legend + 40));
+  if (legend > 36) await Plotly.relayout(plot, { height, "legend.maxheight": height });
+  await spreadLabels(plot);
   thinNames(plot);
 }
 
@@ -81,17 +87,19 @@ async function forPaper(figure, plot, view) {
     const zoomed = /^[xy]axis/.test(key) && axis.autorange === false && !figure.querySelector(".play");
     if (zoomed) layout[key] = { ...layout[key], range: axis.range, autorange: false };
   }
-  layout.shapes = plot.layout.shapes?.map((shape) => ({ ...shape, name: shape.name?.replaceAll("<br>", " ") }));
-  const data = plot.data.map((trace, at) => {
-    const { name, marker } = view.data[at];
-    const hidden = trace.visible === "legendonly" && { visible: false };
-    return { ...trace, name, ...hidden, ...(marker?.size && { marker: { ...trace.marker, size: marker.size } }) };
+  const unfitted = (drawn, { name, marker }) => ({
+    ...drawn,
+    name,
+    visible: (drawn.visible ?? true) === true,
+    ...(marker?.size && { marker: { ...drawn.marker, size: marker.size } }),
   });
+  layout.shapes = plot.layout.shapes?.map((shape, at) => unfitted(shape, view.layout.shapes[at]));
+  const data = plot.data.map((trace, at) => unfitted(trace, view.data[at]));
   const panels = Object.values(layout).filter((axis) => axis?.domain).length || 1;
   const rows = data[0].type === "heatmap" ? 14 * (layout.yaxis.tickvals ?? data[0].y ?? []).length : 0;
   const height = Math.max(130 + 120 * panels, 130 + rows);
   try {
-    await drawFitted(stage, { data, layout }, { width: COLUMN, height, font: { size: 11 }, margin: { l: 30, r: 14, t: 8, b: 30 } }, {});
+    await drawFitted(stage, { data, layout }, { width: COLUMN, height, font: { size: 11 }, margin: { l: 30, r: 14, t: 8, b: 30 } });
     const drawing = new DOMParser().parseFromString(Plotly.Snapshot.toSVG(stage), "image/svg+xml").documentElement;
     drawing.setAttribute("viewBox", `0 0 ${drawing.getAttribute("width")} ${drawing.getAttribute("height")}`);
     for (const side of ["width", "height"]) drawing.setAttribute(side, `${0.75 * drawing.getAttribute(side)}pt`);
@@ -136,12 +144,13 @@ async function setUpChart(figure) {
 
   async function draw() {
     width = plot.clientWidth || width || 700;
-    const wanted = figure.closest("header") ? 380 : (view().layout.height ?? 310);
-    const height = playback || figure.closest("header") ? Math.min(wanted, Math.max(320, width)) : wanted;
+    const opens = figure.closest("header");
+    const wanted = opens ? 380 : (view().layout.height ?? 310);
+    const height = playback || opens ? Math.min(wanted, Math.max(320, width)) : wanted;
     // On a touch screen, a drag over a figure should scroll the page.
     const dragmode = matchMedia("(pointer: coarse)").matches ? false : "zoom";
     const narrow = width < 480 ? { font: { size: 11 }, margin: { l: 40, r: 14, t: 16, b: 40 } } : {};
-    await drawFitted(plot, view(), { width, height, dragmode, ...narrow }, {});
+    await drawFitted(plot, view(), { width, height, dragmode, ...narrow });
     await showFrame?.();
   }
 

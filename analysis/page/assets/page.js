@@ -34,9 +34,9 @@ function setUpUnfolded() {
 }
 
 function unfoldTo(hash) {
-  const target = document.getElementById(decodeURIComponent(hash.slice(1)));
-  for (let fold = target?.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
-  target?.scrollIntoView();
+  const section = document.getElementById(hash.slice(1));
+  section?.toggleAttribute("open", true);
+  section?.scrollIntoView();
 }
 
 setUpUnfolded();
