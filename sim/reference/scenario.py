@@ -4,18 +4,15 @@ import json
 import re
 from typing import Any
 
+from sim.reference.markdown import document, table
 from sim.running.schema import json_schema
 
 Schema = dict[str, Any]
 
 _WORDS = {"integer": "whole number", "string": "text", "boolean": "true or false", "object": "mapping"}
-_INTRODUCTION = """# Scenario reference
-
-Every key of a scenario file. `make docs` generates this page from the source of the JSON Schema.
-[Writing a scenario](scenarios.md) explains `extends`, `--set` and kinds; [units and limits](input-reference.md) have
-their own page.
-A default with no unit is in seconds, metres, bytes or bits a second.
-"""
+_INTRODUCTION = """Here is every key of a scenario file. [Writing a scenario](scenarios.md) explains `extends`,
+`--set` and kinds; [units and limits](input-reference.md) have their own page.
+A default with no unit is in seconds, metres, bytes or bits a second."""
 
 
 class _Page:
@@ -28,30 +25,28 @@ class _Page:
     def text(self) -> str:
         parts = [_INTRODUCTION]
         for title, schema in self.sections:  # which grows as links are made
-            parts.append(f"## {title}\n")
+            parts.append(f"## {title}")
             parts += self._family(schema) if "x-family" in schema else self._group(schema)
-        return "\n".join(parts)
+        return document("Scenario reference", "the source of the JSON Schema", parts)
 
     def _family(self, schema: Schema) -> list[str]:
         kinds = [option for option in schema["anyOf"] if "const" in option.get("properties", {}).get("kind", {})]
         first = kinds[0]["properties"]
         shared = {key: value for key, value in first.items() if all(k["properties"].get(key) == value for k in kinds)}
-        parts = [f"The default kind is `{schema['x-default']}`.\n"] if schema["x-default"] else []
+        parts = [f"The default kind is `{schema['x-default']}`."] if schema["x-default"] else []
         if shared := {key: value for key, value in shared.items() if key != "kind"}:
             parts += self._group({"description": "Every kind takes:", "properties": shared})
         for kind in kinds:
             own = {key: value for key, value in kind["properties"].items() if key not in {"kind", *shared}}
-            parts += [f"### `{kind['properties']['kind']['const']}`\n", *self._group(kind | {"properties": own})]
+            parts += [f"### `{kind['properties']['kind']['const']}`", *self._group(kind | {"properties": own})]
         return parts
 
     def _group(self, schema: Schema) -> list[str]:
         rows = []
         for key, value in schema["properties"].items():
             default = "required" if key in schema.get("x-required", []) else _default(value.get("default"))
-            meaning = value.get("description", "").replace("|", r"\|")
-            rows.append(f"| `{key}` | {self._type(value)} | {default} | {meaning} |\n")
-        table = ["| Key | Value | Default | Meaning |\n|---|---|---|---|\n" + "".join(rows)] if rows else []
-        return [schema.get("description", "") + "\n", *table]
+            rows.append((f"`{key}`", self._type(value), default, value.get("description", "")))
+        return [schema.get("description", ""), table(["Key", "Value", "Default", "Meaning"], rows)]
 
     def _type(self, schema: Schema) -> str:
         if "$ref" in schema:
