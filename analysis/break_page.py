@@ -13,6 +13,7 @@ from analysis.network.map import add_rings, map_chart, ring
 from analysis.page import Block, Chart, Code, Details, Page, Section, Table, plain, run_times, shade
 from analysis.privacy import without_folders
 from analysis.results import Run
+from analysis.sensors.opening import contribution
 from analysis.verdict_chart import verdict_chart
 
 _MOST_METRICS = 4
@@ -40,6 +41,7 @@ def break_page(folder: Path) -> Page:
     about = next(iter(runs.values())).about if runs else {}
     opening = found.opening
     warnings = [*opening.warnings, *(warning for run in runs.values() for warning in run.about["warnings"])]
+    warnings += contribution(runs["Unharmed"]).warnings if "sensors" in about and "Unharmed" in runs else []
     return Page(
         found.stored["name"],
         replace(opening, warnings=list(dict.fromkeys(warnings))),

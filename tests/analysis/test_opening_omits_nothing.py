@@ -208,3 +208,10 @@ def test_the_plot_of_an_opening_has_no_target_that_nobody_set(tmp_path):
     for target, drawn in ((None, []), (0.5, ["target"])):
         folder = write_study(tmp_path / str(target), ["a"], [], 2, lambda v, n: harvest(v, 0, n), target=target)
         assert [shape.name for shape in page_of([folder]).chart.figure.layout.shapes] == drawn
+
+
+def test_a_search_warns_of_the_rows_that_its_scores_rest_on(tmp_path):
+    threats, require = [{"kind": "blackout"}], [{"metric": "sensors.site_mse", "at_most": 1e4}]
+    scenario = {"extends": "gulf-temperature", "duration": 5, "threats": threats, "require": require}
+    sim.find_break(scenario, runs=3, out=tmp_path, workers=0)
+    assert "The score is on the training rows: fit, not held-out error." in page_of([tmp_path]).opening.warnings
