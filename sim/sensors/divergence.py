@@ -32,6 +32,8 @@ def divergence(plan: FleetPlan, sensors: Sequence[int], now: int) -> Exception:
         cures.append(f"a smaller {key}.learner.consensus_step")
     if plan.cast.liars and learner._is_parametric and getattr(learner, "mixing", None) == "mean":
         cures.insert(0, f"{key}.learner.mixing: trimmed_mean, with a `trim` of at least the liars that a sensor hears")
+    elif plan.cast.liars and learner._is_parametric and "mixing" not in settings:
+        cures.insert(0, f"{key}.learner.kind: dsgd, with `mixing: trimmed_mean`, which withstands liars")
     if "penalty" in settings:
         cures.append(f"a smaller {key}.learner.penalty")
     if learner.kind_name == "conservative":

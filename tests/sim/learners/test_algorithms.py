@@ -396,3 +396,10 @@ def test_computing_that_ends_after_the_deadline_delays_the_packet_by_a_round(tas
 @pytest.mark.parametrize("kind", [pytest.param(kind, marks=[pytest.mark.slow] * (kind != "dsgd")) for kind in KINDS])
 def test_each_passes_the_conformance_check(kind):
     assert "forgets what a crash loses" in sim.check_learner({"kind": kind, "model": "mlp"}, labels=kind == "choco")
+
+
+@pytest.mark.parametrize(("kind", "cure"), [("dsgd", "mixing: trimmed_mean"), ("push_sum", "kind: dsgd, with `mixing")])
+def test_a_divergence_beside_a_liar_is_not_blamed_on_the_step_alone(task, kind, cure):
+    liar = {"liar": {"count": 1, "sends": {"kind": "constant", "size": 1e100}}}
+    with pytest.raises(sim.Diverged, match=f"Try sensors.learner.{cure}"):
+        task.run(settings(kind), {"sensors.roles": liar})
