@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
+from sim.custom_metrics.settings import SECTION, CustomMetric
+from sim.custom_metrics.snapshot import Snapshot
 from sim.recording.record import Record
 from sim.running.plan import plan_document
 from sim.running.scenario import open_document
@@ -109,6 +111,17 @@ def check_learner(
     return trial.passed
 
 
+class _Scores(CustomMetric):
+    """One number that changes with a sensor's outputs on the first test rows. Results hold only the winning label."""
+
+    final: ClassVar[bool] = True
+    sensor: int
+
+    def measure(self, snapshot: Snapshot) -> float:
+        scores = snapshot.predict(snapshot.test.inputs, [self.sensor])[0, : _ROWS // 2]
+        return float((scores * np.random.default_rng(0).random(scores.shape)).mean())
+
+
 class _Trial:
     """Five sensors in a ring, with related functions."""
 
@@ -121,6 +134,7 @@ class _Trial:
             "data": data | {"source": self.table("rows", _ROWS), "test": self.table("test", _ROWS)},
             "network": {"topology": {"kind": "networkx", "generator": "cycle_graph"}, "link": {"latency": 0.01}},
             "sensors": {"learner": learner},
+            "metrics": {name: _Scores(sensor=number) for number, name in enumerate(_NAMES)},
         }
 
     def table(self, name: str, rows: int) -> str:
@@ -164,4 +178,9 @@ def _same(first: Record, second: Record, split: str = "train", only_node: int | 
     left, right = (record.tables["sensors.rows"] for record in (first, second))
     both = left.merge(right, on=["split", "node", "input"])
     both = both[(both["split"] == split) & (both["node"] == only_node if only_node is not None else True)]
-    return bool(np.allclose(both["prediction_x"], both["prediction_y"], rtol=1e-9, atol=1e-9))
+    names = [f"{SECTION}.{name}" for name in (_NAMES if only_node is None else [_NAMES[only_node]])]
+    one, other = (
+        [*both[column], *(record.summary[name] for name in names)]
+        for column, record in (("prediction_x", first), ("prediction_y", second))
+    )
+    return bool(np.allclose(one, other, rtol=1e-9, atol=1e-9))

@@ -403,3 +403,37 @@ def test_a_divergence_beside_a_liar_is_not_blamed_on_the_step_alone(task, kind, 
     liar = {"liar": {"count": 1, "sends": {"kind": "constant", "size": 1e100}}}
     with pytest.raises(sim.Diverged, match=f"Try sensors.learner.{cure}"):
         task.run(settings(kind), {"sensors.roles": liar})
+
+
+class Peeking(sim.AlgorithmModel):
+    def step(self, sensors):
+        super().step(sensors)
+        self.parameters[sensors] += 1e-5 * self.parameters[sensors - 1]
+
+
+class Unforgetting(sim.AlgorithmModel):
+    def reset(self, sensor):
+        kept = 1e-4 * self.parameters[sensor]
+        super().reset(sensor)
+        self.parameters[sensor] += kept
+
+
+class Centring(sim.AlgorithmModel):
+    def predict(self, sensors, inputs):
+        return super().predict(sensors, inputs - 1e-4 * inputs.mean(axis=0))
+
+    def predict_shared(self, sensors, inputs):
+        return None
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "check"), [(Peeking, "knows only what"), (Unforgetting, "forgets what"), (Centring, "predicts each row")]
+)
+def test_the_conformance_check_sees_a_fault_that_changes_no_label(model, check):
+    class Mine(sim.Algorithm):
+        def create_fleet_model(self, fleet):
+            return model(fleet, self)
+
+    with pytest.raises(sim.RunError, match=f"failed the check '{check}"):
+        sim.check_learner(Mine, labels=True)
