@@ -91,7 +91,7 @@ class AlgorithmModel(FleetModel):
         return sizes
 
     def zeros(self) -> Floats:
-        """One more vector for each sensor, which is cleared when that loses its state."""
+        """One more vector for each sensor, which is cleared when that loses its state. Change it only in place."""
         self._cleared.append(vectors := np.zeros(self.parameters.shape))
         return vectors
 

@@ -14,7 +14,7 @@ from pydantic import model_validator
 from models.arrays import Floats
 from sim.learners.parametric import ParametricModel
 from sim.settings.errors import InputError
-from sim.settings.plugins import broken
+from sim.settings.plugins import blaming_plugins, broken
 from sim.settings.warning import warn
 
 
@@ -54,6 +54,8 @@ class TorchModel(ParametricModel):
             module = self.module()
         if not isinstance(module, torch.nn.Module):
             raise broken(self.module, f"must return a torch.nn.Module, and returned {module!r:.60}")
+        if any(map(torch.nn.parameter.is_lazy, module.parameters())):
+            raise broken(self.module, "gave a module with a lazy layer. Give its size, from self.inputs")
         # What is not trained, such as a frozen layer, stays as it is drawn here.
         self._net[:] = [module := deepcopy(module).to("cpu", torch.float64).eval()]
         if not (trained := self._trained(module)):
@@ -106,8 +108,9 @@ class TorchModel(ParametricModel):
         module, rows = self._net[0], len(inputs)
         torch.nn.utils.vector_to_parameters(torch.tensor(parameters), self._trained(module))
         try:
-            outputs = module(torch.tensor(inputs))
-        except RuntimeError as error:
+            with blaming_plugins():  # if the module has a `forward` of the user's
+                outputs = module(torch.tensor(inputs))
+        except (RuntimeError, ValueError, IndexError, TypeError, AssertionError) as error:
             raise InputError(f"The module cannot take rows of {self.inputs} inputs, in float64: {error}") from error
         shapes = [(rows, self.outputs), *([(rows,)] if self.outputs == 1 else [])]
         if not isinstance(outputs, torch.Tensor) or outputs.shape not in shapes:

@@ -227,6 +227,9 @@ def test_pytorch_modules_repeat_and_their_mistakes_are_named(task):
     for build, message in [
         (lambda self: nn.Linear(9, 1), "cannot take rows of 2 inputs"),
         (lambda self: nn.Linear(2, 3), r"must have the shape \(7, 1\), and are \(7, 3\)"),
+        (lambda self: nn.BatchNorm2d(2), "cannot take rows of 2 inputs.*expected 4D"),
+        (lambda self: nn.Sequential(nn.Linear(2, 1), nn.Flatten(2)), "cannot take rows of 2 inputs.*out of range"),
+        (lambda self: nn.LazyLinear(1), "lazy layer"),
         (lambda self: nn.ReLU(), "no parameter to train"),
         (lambda self: None, "must return a torch.nn.Module"),
     ]:
