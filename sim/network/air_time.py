@@ -64,7 +64,7 @@ def warn_of_air_time(wiring: Wiring, rates: Floats, period: float | None) -> boo
     node, span = int((sending + receiving).argmax()), period or 1.0
     out, back = (worded_time(share[node] * span, digits=2) for share in (sending, receiving))
     who = f"{wiring.layout.nodes[node].role.capitalize()} '{wiring.names[node]}'"
-    others = f", and {over.sum() - 1:,} more nodes are overloaded too" if over.sum() > 1 else ""
+    others = f", and {over.sum():,} nodes are overloaded in all" if over.sum() > 1 else ""
     warn(
         f"{who} needs {out} of air time in each {f'{worded_time(span)} period' if period else 'second'} to send, and "
         f"{back} to receive{others}. Links are independent here, so the results hide that no real radio could carry "

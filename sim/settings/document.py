@@ -1,11 +1,12 @@
 """A scenario as plain data that remembers where each value was written: YAML, `extends` and overrides."""
 
 import re
-from collections.abc import Iterator, KeysView, Mapping, ValuesView
+from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
 from copy import deepcopy
 from dataclasses import dataclass, field
 from functools import lru_cache
-from io import StringIO
+from io import IOBase, StringIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from sim.settings import limits
 from sim.settings.errors import InputError, Key, suggest
 from sim.settings.kinds import Kind
 from sim.settings.objects import as_file, briefly
+from sim.settings.warning import warn
 from sim.settings.yaml_size import DEEPEST, check_expansion, too_large
 
 SHIPPED = Path(__file__).parents[2] / "scenarios"
@@ -205,13 +207,24 @@ def _as_text(value: object, folder: Path) -> Any:
     """A copy of plain data in which every string is a `Text`, by default of the absolute `folder`."""
     if isinstance(value, Mapping):
         return {str(key): _as_text(item, folder) for key, item in value.items()}
-    if isinstance(value, list | tuple | range | Iterator | KeysView | ValuesView):
+    if isinstance(value, range | Iterator) and not isinstance(value, IOBase):
+        value = _listed(value)
+    if isinstance(value, list | tuple | KeysView | ValuesView):
         return [_as_text(item, folder) for item in value]
     if isinstance(value := as_file(value) or value, str | Path):
         text = Text(value)
         text.folder = value.folder if isinstance(value, Text) else folder
         return text
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
+
+
+def _listed(values: Iterable[object]) -> list[object]:
+    items, kind = list(islice(values, limits.LINKS + 1)), type(values).__name__  # the longest list is that of links
+    if len(items) > limits.LINKS:
+        raise InputError(f"A {kind} in the scenario is past the limit of {limits.LINKS:,} values.")
+    if not items and isinstance(values, Iterator):
+        warn(f"A {kind} in the scenario gave no values. If an earlier run used them up, give a list.")
+    return items
 
 
 def _parse(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:

@@ -1,5 +1,6 @@
 """DataFrames, graphs and classes in a scenario."""
 
+import itertools
 import shutil
 
 import networkx as nx
@@ -194,10 +195,24 @@ def test_the_figures_of_a_run_and_a_study_hold_their_numbers(tmp_path):
     assert pytest.approx(study.means("network.energy")["mean"].tolist()) in energies
 
 
-@pytest.mark.parametrize("values", [lambda: range(1, 3), lambda: map(int, "12"), lambda: {1: "a", 2: "b"}.keys()])
+@pytest.mark.parametrize("values", [range(1, 3), {1: "a", 2: "b"}.keys()])
 def test_a_study_takes_its_values_as_python_gives_them(tmp_path, values):
-    study = sim.run_study(scenario(sweep={"vary": {"duration": values()}}), out=tmp_path / "study", report=False)
+    study = sim.run_study(scenario(sweep={"vary": {"duration": values}}), out=tmp_path / "study", report=False)
     assert study.runs["sensors.updates"].tolist() == [3, 6]
+
+
+@pytest.mark.parametrize("faults", [range(10**12), itertools.count()])
+def test_too_many_values_are_refused(faults):
+    with pytest.raises(sim.InputError, match="past the limit of 5,000,000 values"):
+        sim.run(scenario(faults=faults))
+
+
+def test_a_generator_serves_one_run_and_the_next_is_warned(caplog):
+    once = scenario(faults=({"kind": kind} for kind in ["blackout"]))
+    assert sim.run(once).values["network.delivered"] == 0
+    assert "gave no values" not in caplog.text
+    assert sim.run(once).values["network.delivered"] > 0
+    assert "A generator in the scenario gave no values" in caplog.text
 
 
 def test_a_value_that_no_scenario_can_hold_is_named(tmp_path):
