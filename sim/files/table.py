@@ -211,7 +211,18 @@ class Table:
             gaps = ", ".join(f"{rows.sum():,} in '{name}'" for name, rows in missing.items() if rows.any())
             if dropped == len(kept):
                 raise InputError(f"{self.name}: every row lacks a value ({gaps}). Use other columns or rows.")
-            warn(f"{self.name}: dropped {dropped:,} of {len(kept):,} rows for missing values ({gaps}).")
+            gone = "".join(_wholly_dropped(name, values, kept) for name, values in arrays.items())
+            warn(f"{self.name}: dropped {dropped:,} of {len(kept):,} rows for missing values ({gaps}).{gone}")
             lacking = [f"'{name}'" for name, rows in missing.items() if rows.any()]
             self.keep(kept, f"no value of {' or '.join(lacking[:5])}{', or others' * (len(lacking) > 5)}")
         return kept
+
+
+def _wholly_dropped(name: str, values: Any, kept: Bools) -> str:
+    """A sentence on the labels, stations or categories that have no row left, since no score will count them."""
+    if pd.api.types.is_numeric_dtype(values):
+        return ""
+    left = set(values[kept].unique())
+    gone = [f"'{value}'" for value in values[~kept].dropna().unique() if value not in left]
+    listed = " or ".join(gone[:5]) + f", or one of {len(gone) - 5:,} more" * (len(gone) > 5)
+    return f" No row is left whose '{name}' is {listed}." if gone else ""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.coalitions import coalition, party
+from tests.coalitions import ZONES, coalition, party
 from tests.running import plan, record
 
 SHALLOW = [party(name, labels=["surface", "upper", "middle"]) for name in ("north", "south")]
@@ -123,3 +123,12 @@ def test_a_users_model_can_have_its_features_as_they_stand(tmp_path):
     assert (raw.summary["coalition.parties.owner.accuracy"], raw.about["warnings"]) == (1, [])
     assert scaled.summary["coalition.parties.owner.accuracy"] < 0.7
     assert "`scale_inputs: false`" in scaled.about["warnings"][0]
+
+
+@pytest.mark.parametrize(("spared", "said"), [(0, " No row is left whose 'zone' is 'deep'."), (1, "")])
+def test_a_label_that_gaps_take_away_is_named(tmp_path, caplog, spared, said):
+    rows = pd.read_csv(ZONES)
+    rows.loc[rows.index[rows["zone"] == "deep"][spared:], "temperature"] = np.nan
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    plan(coalition() | {"data": {"source": tmp_path / "rows.csv", "label": "zone"}})
+    assert any(message.endswith(f"in 'temperature').{said}") for message in caplog.messages)
