@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from analysis import words
 from analysis.opening import Opening
-from analysis.page import Page, Table, write_page
+from analysis.page import Page, Section, Table, render, write_page
 from analysis.page.timeline import add_marks, thinned
 
 
@@ -89,3 +89,13 @@ def test_a_page_that_cannot_be_put_in_place_leaves_nothing_behind(tmp_path):
     with pytest.raises(OSError, match=r"report\.html"):
         write_page(Page("T", Opening("Done.")), tmp_path / "report.html")
     assert [path.name for path in tmp_path.iterdir()] == ["report.html"]
+
+
+def test_a_number_in_a_table_costs_the_page_few_bytes():
+    """A large study has tens of thousands. Each number is there to show, to sort by, and in both exports."""
+
+    def size(rows):
+        table = Table("T", pd.DataFrame(np.full((rows, 10), 0.125)))
+        return len(render(Page("T", Opening("Done."), sections=[Section("S", [table])])))
+
+    assert (size(200) - size(100)) / 1000 < 45
