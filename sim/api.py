@@ -19,6 +19,7 @@ from sim.running.stopping import stoppable
 from sim.settings.debugging import raising_causes
 from sim.settings.document import Document
 from sim.settings.errors import InputError
+from sim.settings.warning import collected_warnings
 from sim.studies.grid import is_study
 from sim.studies.running import Voice
 from sim.studies.running import run_study as run_document
@@ -47,10 +48,12 @@ def run(
     of many runs.
     """
     with raising_causes(debug):
-        document = _document(scenario, overrides)
+        with collected_warnings() as said:
+            document = _document(scenario, overrides)
         if is_study(document):
             raise InputError("This scenario has a sweep. Use sim.run_study, or override it with {'sweep': None}.")
         plan = plan_document(document)
+        plan.warnings[:0] = said
         if out is None:
             return Run(run_plan(plan))
         with claimed(Path(out)) as folder:

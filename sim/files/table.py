@@ -203,15 +203,18 @@ class Table:
         kept = self.complete_rows({str(name): values.array for name, values in frame.items()})
         return (frame if kept.all() else frame[kept]).reset_index(drop=True)
 
-    def complete_rows(self, arrays: Mapping[str, Any]) -> Bools:
-        """Which rows of `arrays`, taken from this table, lack no value. The others are counted aloud."""
+    def complete_rows(self, arrays: Mapping[str, Any], *, links: bool = False) -> Bools:
+        """Which rows of `arrays`, taken from this table, lack no value. The others are counted aloud.
+
+        So are the names that a column loses with them, except in rows of `links`, where a node may be at either end.
+        """
         missing = {name: pd.isna(values) for name, values in arrays.items()}
         kept: Bools = ~np.any(list(missing.values()), axis=0)
         if dropped := np.count_nonzero(~kept):
             gaps = ", ".join(f"{rows.sum():,} in '{name}'" for name, rows in missing.items() if rows.any())
             if dropped == len(kept):
                 raise InputError(f"{self.name}: every row lacks a value ({gaps}). Use other columns or rows.")
-            gone = "".join(_wholly_dropped(name, values, kept) for name, values in arrays.items())
+            gone = "".join(_wholly_dropped(name, values, kept) for name, values in arrays.items() if not links)
             warn(f"{self.name}: dropped {dropped:,} of {len(kept):,} rows for missing values ({gaps}).{gone}")
             lacking = [f"'{name}'" for name, rows in missing.items() if rows.any()]
             self.keep(kept, f"no value of {' or '.join(lacking[:5])}{', or others' * (len(lacking) > 5)}")
@@ -224,5 +227,5 @@ def _wholly_dropped(name: str, values: Any, kept: Bools) -> str:
         return ""
     left = set(values[kept].unique())
     gone = [f"'{value}'" for value in values[~kept].dropna().unique() if value not in left]
-    listed = " or ".join(gone[:5]) + f", or one of {len(gone) - 5:,} more" * (len(gone) > 5)
+    listed = " or ".join(gone[:5]) + f" ({len(gone):,} such values in all)" * (len(gone) > 5)
     return f" No row is left whose '{name}' is {listed}." if gone else ""

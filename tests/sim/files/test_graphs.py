@@ -164,3 +164,8 @@ def test_wrong_positions_are_refused(write, text, message):
 def test_the_intel_lab_gives_its_known_positions(shared):
     rows = read_positions(shared / "public/topologies/mote_locs.txt").to_numpy().tolist()
     assert (len(rows), rows[0], rows[-1]) == (54, ["1", 21.5, 23], ["54", 26.5, 2])
+
+
+def test_a_node_that_a_dropped_row_names_is_not_said_to_be_gone(write, caplog):
+    read_graph(write("source,target\na,c\nc,\n"))
+    assert caplog.messages[0].endswith("(1 in 'target').")

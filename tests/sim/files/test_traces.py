@@ -153,3 +153,8 @@ def test_grenoble_2017_ends_at_its_last_rates_on_all_16_channels(shared):
     final = delivery_at(trace, trace.time.max())
     assert (len(final), trace.time.max()) == (2450, 6180)
     assert final.to_numpy() == pytest.approx(latest.reindex(final.index, fill_value=0).to_numpy())
+
+
+def test_a_node_that_a_dropped_row_names_is_not_said_to_be_gone(write, caplog):
+    assert len(rows(write("time,source,target,delivery\n0,a,c,0.5\n0,c,a,\n"))) == 1
+    assert caplog.messages[0].endswith("(1 in 'delivery').")

@@ -211,8 +211,10 @@ def test_a_generator_serves_one_run_and_the_next_is_warned(caplog):
     once = scenario(faults=({"kind": kind} for kind in ["blackout"]))
     assert sim.run(once).values["network.delivered"] == 0
     assert "gave no values" not in caplog.text
-    assert sim.run(once).values["network.delivered"] > 0
-    assert "A generator in the scenario gave no values" in caplog.text
+    again = sim.run(once)
+    assert again.values["network.delivered"] > 0
+    assert again.about["warnings"][0].startswith("A generator in the scenario gave no values")
+    assert caplog.text.count("gave no values") == 1
 
 
 def test_a_value_that_no_scenario_can_hold_is_named(tmp_path):
