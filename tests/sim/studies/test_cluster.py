@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -136,7 +137,8 @@ def test_a_run_that_kills_its_worker_fails_alone(tmp_path):
 
 def test_ctrl_c_stops_at_once_and_keeps_finished_runs(tmp_path):
     study = write_study(tmp_path, {"vary": {"sensors.learner.pause": [0, 600]}})
-    with driver(tmp_path / "out", study, "--workers", 1) as command:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs ignore Ctrl-C
+    with driver(tmp_path / "out", study, "--workers", 1, preexec_fn=heed) as command:
         wait_for(lambda: len(started(tmp_path)) == 2)
         os.killpg(command.pid, signal.SIGINT)
         command.wait(60)
