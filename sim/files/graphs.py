@@ -143,7 +143,7 @@ def _numbered(edges: EdgeTable, path: Path) -> tuple[Table, pd.Index, Ints, Ints
     a, b = numbers.reshape(2, -1)
     check_graph_size(path, links=count_links(a, b))
     table.describe(zip(edges.ends, _ENDS, strict=True), ends, {})
-    if len(table) and not (whole := table.complete_rows(ends, links=True)).all():
+    if len(table) and not (whole := table.complete_rows(ends, ends=ends)).all():
         return table.rows(np.flatnonzero(whole)), nodes, a[whole], b[whole]
     return table, nodes, a, b
 

@@ -1,7 +1,7 @@
 """A table that has been read, whatever its format was."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import Any
@@ -203,10 +203,10 @@ class Table:
         kept = self.complete_rows({str(name): values.array for name, values in frame.items()})
         return (frame if kept.all() else frame[kept]).reset_index(drop=True)
 
-    def complete_rows(self, arrays: Mapping[str, Any], *, links: bool = False) -> Bools:
+    def complete_rows(self, arrays: Mapping[str, Any], *, ends: Collection[str] = ()) -> Bools:
         """Which rows of `arrays`, taken from this table, lack no value. The others are counted aloud.
 
-        So are the names that a column loses with them, except in rows of `links`, where a node may be at either end.
+        So are the names that no row holds any more. The columns of a link's `ends` count as one.
         """
         missing = {name: pd.isna(values) for name, values in arrays.items()}
         kept: Bools = ~np.any(list(missing.values()), axis=0)
@@ -214,18 +214,20 @@ class Table:
             gaps = ", ".join(f"{rows.sum():,} in '{name}'" for name, rows in missing.items() if rows.any())
             if dropped == len(kept):
                 raise InputError(f"{self.name}: every row lacks a value ({gaps}). Use other columns or rows.")
-            gone = "".join(_wholly_dropped(name, values, kept) for name, values in arrays.items() if not links)
+            groups = {f"whose '{name}' is": [values] for name, values in arrays.items() if name not in ends}
+            groups["with the node"] = [arrays[end] for end in ends]
+            gone = "".join(_wholly_dropped(which, columns, kept) for which, columns in groups.items())
             warn(f"{self.name}: dropped {dropped:,} of {len(kept):,} rows for missing values ({gaps}).{gone}")
             lacking = [f"'{name}'" for name, rows in missing.items() if rows.any()]
             self.keep(kept, f"no value of {' or '.join(lacking[:5])}{', or others' * (len(lacking) > 5)}")
         return kept
 
 
-def _wholly_dropped(name: str, values: Any, kept: Bools) -> str:
-    """A sentence on the labels, stations or categories that have no row left, since no score will count them."""
-    if pd.api.types.is_numeric_dtype(values):
-        return ""
-    left = set(values[kept].unique())
-    gone = [f"'{value}'" for value in values[~kept].dropna().unique() if value not in left]
-    listed = " or ".join(gone[:5]) + f" ({len(gone):,} such values in all)" * (len(gone) > 5)
-    return f" No row is left whose '{name}' is {listed}." if gone else ""
+def _wholly_dropped(which: str, columns: Sequence[Any], kept: Bools) -> str:
+    """A sentence on the labels, nodes or categories that have no row left, since no score will count them."""
+    texts = [values for values in columns if not pd.api.types.is_numeric_dtype(values)]
+    left = {value for values in texts for value in values[kept].unique()}
+    dropped = dict.fromkeys(value for values in texts for value in values[~kept].dropna().unique())
+    gone = [f"'{value}'" for value in dropped if value not in left]
+    listed = " or ".join(gone[:5]) + f" ({len(gone):,} in all)" * (len(gone) > 5)
+    return f" No row is left {which} {listed}." if gone else ""

@@ -135,7 +135,7 @@ def _usable(table: Table, values: dict[str, Any]) -> pd.DataFrame:
     rows = pd.DataFrame(values | {end: column.texts().array for end, column in ends.items()})
     arrays = {column.name: rows[end].array for end, column in ends.items()}
     table.describe([(column.name, end) for end, column in ends.items()], arrays, {})
-    rows = rows[table.complete_rows({str(name): cells.array for name, cells in rows.items()}, links=True)]
+    rows = rows[table.complete_rows({str(name): cells.array for name, cells in rows.items()}, ends=ends)]
     warn_of_near_twins(pd.concat([rows["source"], rows["target"]]).unique(), table.name)
     if (loops := rows["source"] == rows["target"]).all():
         raise InputError(f"{table.name} has no link between two different nodes.")

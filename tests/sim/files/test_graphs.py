@@ -169,3 +169,8 @@ def test_the_intel_lab_gives_its_known_positions(shared):
 def test_a_node_that_a_dropped_row_names_is_not_said_to_be_gone(write, caplog):
     read_graph(write("source,target\na,c\nc,\n"))
     assert caplog.messages[0].endswith("(1 in 'target').")
+
+
+def test_nodes_that_only_dropped_rows_name_are_told_of(write, caplog):
+    read_graph(write("source,target\na,c\nc,\n,t\n" + "".join(f"{node},\n" for node in "uvwxyz")))
+    assert caplog.messages[0].endswith(" No row is left with the node 'u' or 'v' or 'w' or 'x' or 'y' (7 in all).")

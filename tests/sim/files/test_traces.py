@@ -155,6 +155,6 @@ def test_grenoble_2017_ends_at_its_last_rates_on_all_16_channels(shared):
     assert final.to_numpy() == pytest.approx(latest.reindex(final.index, fill_value=0).to_numpy())
 
 
-def test_a_node_that_a_dropped_row_names_is_not_said_to_be_gone(write, caplog):
-    assert len(rows(write("time,source,target,delivery\n0,a,c,0.5\n0,c,a,\n"))) == 1
-    assert caplog.messages[0].endswith("(1 in 'delivery').")
+def test_a_node_is_gone_with_a_dropped_row_only_if_it_is_at_neither_end_of_another(write, caplog):
+    assert len(rows(write("time,source,target,delivery\n0,a,c,0.5\n0,c,z,\n"))) == 1
+    assert caplog.messages[0].endswith("(1 in 'delivery'). No row is left with the node 'z'.")
