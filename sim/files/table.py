@@ -228,6 +228,6 @@ def _wholly_dropped(which: str, columns: Sequence[Any], kept: Bools) -> str:
     texts = [values for values in columns if not pd.api.types.is_numeric_dtype(values)]
     left = {value for values in texts for value in values[kept].unique()}
     dropped = dict.fromkeys(value for values in texts for value in values[~kept].dropna().unique())
-    gone = [f"'{value}'" for value in dropped if value not in left]
+    gone = [f"'{value}'" for value in dropped if value != "" and value not in left]
     listed = " or ".join(gone[:5]) + f" ({len(gone):,} in all)" * (len(gone) > 5)
     return f" No row is left {which} {listed}." if gone else ""

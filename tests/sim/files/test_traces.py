@@ -158,3 +158,9 @@ def test_grenoble_2017_ends_at_its_last_rates_on_all_16_channels(shared):
 def test_a_node_is_gone_with_a_dropped_row_only_if_it_is_at_neither_end_of_another(write, caplog):
     assert len(rows(write("time,source,target,delivery\n0,a,c,0.5\n0,c,z,\n"))) == 1
     assert caplog.messages[0].endswith("(1 in 'delivery'). No row is left with the node 'z'.")
+
+
+@pytest.mark.parametrize(("channel", "said"), [("", ""), ("12", " No row is left whose 'channel' is '12'.")])
+def test_a_channel_that_is_gone_is_named_unless_it_is_blank(write, caplog, channel, said):
+    rows(write(f"time,source,target,channel,delivery\n0,a,b,11,0.5\n1,a,b,{channel},\n"))
+    assert caplog.messages[0].endswith(f"(1 in 'delivery').{said}")
