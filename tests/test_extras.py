@@ -17,8 +17,11 @@ from tests.running import small
 
 ROOT = Path(__file__).parents[1]
 
-# Its prediction is one long sum, which BLAS splits among its threads.
-LONG_SUM = """
+# Its prediction is a checksum of long sums, which BLAS splits among its threads. Any one sum may round alike on one
+# thread and on two, and how far it is off depends on the processor.
+LONG_SUMS = """
+import zlib
+
 import numpy as np
 from scipy.linalg.blas import ddot
 
@@ -27,11 +30,12 @@ import sim
 
 class Rounding(sim.Model):
     def __init__(self):
-        terms = np.random.default_rng(0).normal(size=100_000)
-        self.error = 1e12 * (terms @ terms + ddot(terms, terms) - 2 * np.square(terms).sum())
+        rows = np.random.default_rng(0).normal(size=(20, 50_000))
+        sums = np.array([(terms @ terms, ddot(terms, terms)) for terms in rows])
+        self.checksum = zlib.crc32(sums.tobytes()) / 2**32
 
     def predict(self, inputs):
-        return [[self.error]] * len(inputs)
+        return [[self.checksum]] * len(inputs)
 
     def update(self, sample, replies):
         pass
@@ -58,7 +62,7 @@ print(json.dumps({"runs": {name: summaries(name) for name in SHORTENED}, "dask":
 
 
 def test_a_study_without_dask_does_not_depend_on_the_threads_of_its_process(tmp_path):
-    (tmp_path / "summing.py").write_text(LONG_SUM)
+    (tmp_path / "summing.py").write_text(LONG_SUMS)
     scenario = small(duration=2, sensors={"learner": {"kind": f"{tmp_path}/summing.py:Summing"}})
 
     def error(threads):
