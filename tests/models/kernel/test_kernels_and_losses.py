@@ -9,6 +9,7 @@ from sklearn.metrics import pairwise
 from models.compiled import compiled
 from models.kernel import Kernel, Loss
 from models.kernel.exponential import decay
+from models.kernel.losses import proximity
 
 WIDTHS = np.array([0.5, 2.0, 1.0])
 
@@ -52,3 +53,10 @@ def test_a_negative_weight_is_the_loss_of_not_that_label():
 
 def test_the_logistic_gradient_survives_huge_scores():
     assert Loss("logistic").gradient(np.array([-900.0, 900, 0]), np.array([1.0, 0, 0])).tolist() == [-1, 1, 0]
+
+
+def test_values_that_differ_by_rounding_alone_have_no_slope_between_them():
+    slope = compiled(lambda own, other: proximity(False, np.full(1, own), np.full(1, other))[1])
+    for own in (0.3, -7e8, 2e-9):
+        assert slope(own, np.nextafter(own, 0)) == 0
+        assert slope(own, own / 2) == pytest.approx(2 / abs(own))
