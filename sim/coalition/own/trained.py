@@ -101,17 +101,19 @@ class OwnModel:
     def _labelled(self, answers: Answers, population: Population) -> tuple[list[str], Floats]:
         """The coalition's name for each column of probabilities, and those."""
         (scores, favourites), party, classes = answers, self.party, self._model.classes
+        known = [*population.labels, *party.labels]
 
         def translated(own: Sequence[object]) -> list[str]:
-            return translated_labels(own, party.translate.labels, [*population.labels, *party.labels])
+            return translated_labels(own, party.translate.labels, known)
 
         if favourites is not None:
             codes, own = favourites.factorize()
-            favourites = np.array(translated(own))[codes]
+            given = translated(own)
+            favourites = np.array(given)[codes]
             if scores is None:
-                self._refuse_fractions(own, translated(own), [*population.labels, *party.labels])
+                self._refuse_fractions(own, given, known)
             if scores is None or isinstance(scores.columns, pd.RangeIndex):
-                self._check_labels(translated(own), population.labels, whole=False)
+                self._check_labels(given, population.labels, whole=False)
         if scores is None:
             warn(
                 f"{self._who} gives labels and no probabilities, so it is sure of each, and outweighs those who doubt."
