@@ -1,12 +1,13 @@
 """How a fleet did, in sentences."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from analysis import words
 from analysis.results import Metric, Run
 
-FEW_ROWS = 30
+_FEW_ROWS = 30
 _BARELY = 0.75  # a fleet that keeps more than this share of a guess's error is not said to have learned
 FALSE_GAP = "The constraints are broken, so the gap does not say how near the models are to the optimum."
 
@@ -85,7 +86,7 @@ def _score(run: Run, prefix: str) -> str:
     line = f"{opening}. The {name} is {final(run, score)} {rows}{'' if math.isnan(baseline) else comparison}."
     if fleet.get("sites", 1) > 1:
         line += f" At the worst site it is {final(run, worst_site(run, prefix))}."
-    if fleet.get("test_rows", FEW_ROWS) < FEW_ROWS:
+    if has_few_rows(fleet):
         line += f" That rests on {words.count(fleet['test_rows'], 'row')}, too few to judge by."
     return line
 
@@ -136,6 +137,11 @@ def default_tolerance(values: Sequence[float]) -> str:
     """A caution for a verdict on constraints that the user never set."""
     ends = " to ".join(dict.fromkeys(words.number(value) for value in (min(values), max(values))))
     return f"The tolerance of the constraints, {ends}, is a default chosen by Shoal: `problem.tolerance` sets it."
+
+
+def has_few_rows(fleet: Mapping[str, Any]) -> bool:
+    """Whether a fleet, as its run's `about` has it, is scored on too few rows to judge by."""
+    return bool(fleet.get("test_rows", _FEW_ROWS) < _FEW_ROWS)
 
 
 def has_constraints(run: Run, prefix: str) -> bool:

@@ -8,11 +8,11 @@ from analysis.opening import Headline
 from analysis.parts import Contribution
 from analysis.results import Run
 from analysis.sensors.findings import (
-    FEW_ROWS,
     barely_beats,
     beats,
     final,
     has_constraints,
+    has_few_rows,
     score_of,
     trivial,
     worst_site,
@@ -60,7 +60,7 @@ def _score(run: Run) -> Contribution:
             own.headlines[-1] = replace(own.headlines[-1], tone="bad")
         elif poor and not own.failed:
             own.failures.append("the worst site does no better than guessing")
-    if fleet.get("test_rows", FEW_ROWS) < FEW_ROWS:
+    if has_few_rows(fleet):
         own.warnings.append(f"The score rests on {words.count(fleet['test_rows'], 'row')}, too few to judge by.")
     if not fleet["held_out"]:
         own.warnings.append("The score is on the training rows: fit, not held-out error.")

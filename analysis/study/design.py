@@ -18,6 +18,11 @@ MANIFEST = "study.json"
 Point = tuple[int, ...]
 
 
+def with_first_variant(point: Point) -> Point:
+    """The setting that a variant is compared with."""
+    return 0, *point[1:]
+
+
 @dataclass(frozen=True)
 class Axis:
     """The variants, or one varied key. `positions` are its values in `unit`, if they are numbers."""

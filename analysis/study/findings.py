@@ -7,7 +7,7 @@ from itertools import groupby
 
 from analysis import words
 from analysis.study.cautions import cautions, other_data
-from analysis.study.design import Point
+from analysis.study.design import Point, with_first_variant
 from analysis.study.drawing import with_interval
 from analysis.study.outline import Outline, lowered
 from analysis.study.tables import verdict
@@ -200,9 +200,9 @@ def _variant(outline: Outline, start: Point) -> str:
     line = outline.along(axis, start) if axis else [start]
     if not (known := _known(outline, line, headline)):
         return f"{name} has no {label} to compare."
-    differences = {point: outline.measures.difference(point, (0, *point[1:]), headline) for point in known}
+    differences = {point: outline.measures.difference(point, with_first_variant(point), headline) for point in known}
     verdicts = {point: verdict(outline, difference) for point, difference in differences.items()}
-    unlike = f" {other_data(outline, [((0, *point[1:]), point) for point in known])}".rstrip()
+    unlike = f" {other_data(outline, [(with_first_variant(point), point) for point in known])}".rstrip()
     if not axis:
         word, change = verdicts[start], with_interval(differences[start], outline.metrics[headline].unit, signed=True)
         change = change.replace("%", " points")

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from analysis.faults import diverged_sensors
 from analysis.results import Metric, ResultError, Run
-from analysis.sensors.findings import FEW_ROWS
+from analysis.sensors.findings import has_few_rows
 from analysis.statistics import Estimate, RunningMeans, mean_interval, paired_difference, time_to_target
 from analysis.study.design import Design, Point
 from analysis.verdicts import Verdict, verdicts_of
@@ -130,7 +130,7 @@ class Measures:
         self.default_tolerances += [fleet["default_tolerance"] for fleet in fleets if fleet.get("default_tolerance")]
         sensors = run.about.get("sensors", {})
         self.fitted += [] if sensors.get("held_out", True) else [number]
-        self.few_rows += [number] * (sensors.get("test_rows", FEW_ROWS) < FEW_ROWS)
+        self.few_rows += [number] * has_few_rows(sensors)
         self.warnings.update(set(map(str, run.about["warnings"])))
 
     def _values(self, point: Point, metric: str) -> dict[int, float]:

@@ -11,7 +11,7 @@ from analysis import words
 from analysis.page import Table
 from analysis.statistics import Estimate
 from analysis.study.cautions import other_data
-from analysis.study.design import Design, Entry, Point
+from analysis.study.design import Design, Entry, Point, with_first_variant
 from analysis.study.drawing import rounded
 from analysis.study.outline import Outline, lowered
 from analysis.study.settings import Difference, differences, scenario_in
@@ -50,7 +50,7 @@ def differences_table(outline: Outline) -> Table | None:
         return None
 
     def difference(point: Point, name: str) -> Estimate:
-        pair = point, (0, *point[1:])
+        pair = point, with_first_variant(point)
         return _UNKNOWN if any(outline.misleads(each, name) for each in pair) else measures.difference(*pair, name)
 
     found = {name: [difference(point, name) for point in points] for name in outline.leads}
@@ -62,7 +62,7 @@ def differences_table(outline: Outline) -> Table | None:
     caption = (
         f"Each variant less {outline.axes[0].text(0)}, replication by replication. The verdict is on the "
         f"{lowered(outline.label(outline.headline))}, and is unclear where the interval includes 0. "
-        f"{_gap(outline)}{_MARGINS} {other_data(outline, (((0, *point[1:]), point) for point in points))}"
+        f"{_gap(outline)}{_MARGINS} {other_data(outline, ((with_first_variant(point), point) for point in points))}"
     ).rstrip()
     return _table("Paired differences", outline, points, columns, caption)
 
