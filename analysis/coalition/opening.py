@@ -17,10 +17,11 @@ from analysis.coalition.outages import (
 from analysis.opening import Headline
 from analysis.parts import Contribution
 from analysis.results import Run
+from analysis.sensors.findings import near_guessing
 
 
 def contribution(run: Run) -> Contribution:
-    """Its accuracy, whether its fallback could be trusted, its worst decider, and its policy."""
+    """Its accuracy, whether its fallback could be trusted, its worst decider, its policy and its fleets."""
     requests = read_requests(run)
     own = _accuracy(run, requests)
     _offline(run, requests, own)
@@ -36,8 +37,7 @@ def contribution(run: Run) -> Contribution:
         own.failures.append("no policy recovered from the last drift")
     elif (took := value(run, "recovery_time")) > 0:
         own.headlines.append(Headline("Recovery from drift", words.time(took, run.about["duration"]), "the last one"))
-    if diverged := sum(len(run.about.get(party["fleet"] or "", {}).get("diverged", ())) for party in about["parties"]):
-        own.failures.append(f"{words.count(diverged, 'sensor')} diverged")
+    _fleets(run, own)
     return own
 
 
@@ -98,6 +98,17 @@ def _deciders(run: Run, own: Contribution) -> None:
         own.headlines.append(Headline(label, words.share(accuracy), beside, None if well else "bad"))
         if not well:
             own.failures.append(f"{words.count(sum(not each[0] for each in found), 'decider')} fell far behind")
+
+
+def _fleets(run: Run, own: Contribution) -> None:
+    fleets = {party["name"]: party["fleet"] for party in run.about["coalition"]["parties"] if party["fleet"]}
+    if diverged := sum(len(run.about[prefix].get("diverged", ())) for prefix in fleets.values()):
+        own.failures.append(f"{words.count(diverged, 'sensor')} diverged")
+    poor = {name: how for name, prefix in fleets.items() if (how := near_guessing(run, prefix))}
+    if len(poor) > 1:
+        own.failures.append(f"{len(poor):,} fleets did little or no better than guessing")
+    else:
+        own.failures += [f"the fleet “{name}” did {how}" for name, how in poor.items()]
 
 
 def _guessing(requests: pd.DataFrame) -> str:

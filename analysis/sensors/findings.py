@@ -58,6 +58,16 @@ def barely_beats(score: float, guess: float, metric: Metric) -> bool:
     return 1 - score > _BARELY * (1 - guess) if metric.better == "higher" else score > _BARELY * guess
 
 
+def near_guessing(run: Run, prefix: str) -> str:
+    """How a fleet that has not learned did, in words. Nothing if it has, or if it ended with no score."""
+    score, guess = score_of(run, prefix), trivial(run, prefix)[1]
+    if not run.values[f"{prefix}.running"] or math.isnan(run.values[score]) or math.isnan(guess):
+        return ""
+    if not beats(run, score, guess):
+        return "no better than guessing"
+    return "little better than guessing" * barely_beats(run.values[score], guess, run.metrics[score])
+
+
 def _score(run: Run, prefix: str) -> str:
     fleet, running, score = run.about[prefix], run.values[f"{prefix}.running"], score_of(run, prefix)
     learned = "a label" if fleet["classifies"] else words.listed(fleet["outputs"])

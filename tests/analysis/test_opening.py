@@ -23,6 +23,7 @@ from analysis.study.settings import differences
 from tests.analysis.runs import SCENARIOS, files_of
 from tests.analysis.study.made_up import METRICS, axis, farm, harvest, write_study
 from tests.analysis.study.test_report import blocks
+from tests.coalitions import coalition, party
 from tests.running import shoal, small
 from tests.test_stored import STORED
 
@@ -80,6 +81,30 @@ def test_each_failure_of_a_fleet_is_in_the_verdict(values, said):
     opening = run_opening(run)
     assert said in opening.verdict and closing_lines(run)[0] == opening.verdict
     assert (opening.tone, "the constraints held" in opening.verdict) == (("bad", False) if said else (None, True))
+
+
+@pytest.mark.parametrize(
+    ("fleet", "faults", "said"),
+    [
+        ({}, [], ""),
+        ({"learner": "idle"}, [], "no better than guessing"),
+        ({"learner": "local", "split_by": "temperature"}, [], "little better than guessing"),
+        ({"learner": "idle"}, [{"kind": "leave", "party": "buoys", "at": 100}], ""),
+    ],
+)
+def test_a_partys_fleet_that_has_not_learned_is_in_the_verdict_however_well_the_others_vote(fleet, faults, said):
+    buoys = {"name": "buoys", "examples": 240, "fleet": {"sensors": 8} | fleet}
+    run = sim.run(coalition(*faults, parties=[party("a"), party("b"), party("c"), buoys]))
+    opening = run_opening(run)
+    assert run.values["coalition.accuracy"] > 0.8
+    assert ("the fleet “buoys” did" in opening.verdict, opening.tone) == ((True, "bad") if said else (False, None))
+    assert said in opening.verdict
+
+
+def test_several_fleets_that_have_not_learned_are_counted():
+    fleets = [{"name": name, "fleet": {"sensors": 2, "learner": "idle"}} for name in ("west", "east")]
+    run = sim.run(coalition(parties=[party("a"), party("b"), party("c"), *fleets]))
+    assert run_opening(run).verdict.endswith("but 2 fleets did little or no better than guessing.")
 
 
 def test_the_slowest_recovery_names_the_metric_that_it_was_measured_by():
