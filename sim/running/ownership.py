@@ -22,6 +22,7 @@ _SIGNS = {
     "about.json": {"format", "name", "duration", "window", "warnings", "metrics"},
     "study.json": {"format", "name", "variants", "axes", "runs"},
     "break.json": {"format", "name", "broken", "allowed_runs", "unharmed_passes"},
+    "trials.json": {"format", "search_fingerprint", "trials"},
 }
 # What counts as Shoal's in a folder with no list of files: one of the first release, or one whose list is damaged.
 _USUAL = re.compile(

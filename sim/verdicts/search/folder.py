@@ -40,7 +40,8 @@ class SearchFolder:
         started, path = monotonic(), self._folder.path
         trials = {key: asdict(self.effects[key]) for key in sorted(self.effects)}
         provenance = {"format": FORMAT, "fingerprint": self._fingerprint, "versions": versions()}
-        files = {PROVENANCE: to_json(provenance), _TRIALS: to_json({"format": FORMAT, "trials": trials}), **results}
+        so_far = {"format": FORMAT, "search_fingerprint": self._fingerprint, "trials": trials}
+        files = {PROVENANCE: to_json(provenance), _TRIALS: to_json(so_far), **results}
         old = own_files(path)
         reports = {f"{name.rpartition('/')[0]}/{REPORT}" for name in old if name.endswith("/summary.json")}
         self._folder.change(sealed(files).items(), {*old, *(n for n in reports if (path / n).is_file())}, keep=keep)

@@ -90,6 +90,25 @@ def test_a_stopped_search_goes_on_to_the_same_answer_and_more_runs_shrink_furthe
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
+@pytest.mark.parametrize("damaged", ["provenance.json", "trials.json"])
+def test_a_stopped_search_with_a_damaged_file_is_set_aside_and_done_again(tmp_path, started, monkeypatch, damaged):
+    scenario, options = relayed({"kind": "blackout"}), {"out": tmp_path / "out", "report": False, "runs": 4}
+    execute = workers.execute
+    with monkeypatch.context() as patched, pytest.raises(KeyboardInterrupt):
+        patched.setattr(workers, "execute", lambda *job: interrupt() if started else execute(*job))
+        sim.find_break(scenario, **options)
+    (tmp_path / "out" / damaged).write_text("{")
+    assert sim.find_break(scenario, **options).stored == sim.find_break(scenario, runs=4).stored
+    assert (tmp_path / "out.1" / damaged).read_text() == "{"
+
+
+def test_a_users_own_file_of_trials_does_not_make_a_folder_shoals(tmp_path):
+    (tmp_path / "trials.json").write_text(mine := '{"format": 1, "trials": {}}')
+    with pytest.raises(sim.InputError, match="not Shoal's results"):
+        sim.find_break(relayed({"kind": "blackout"}), out=tmp_path, runs=4)
+    assert [path.read_text() for path in tmp_path.iterdir()] == [mine]
+
+
 def interrupt():
     raise KeyboardInterrupt
 
