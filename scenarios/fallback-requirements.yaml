@@ -1,7 +1,7 @@
 extends: offline-fallback.yaml
 description: >-
-  For `test`: the fallback must answer 90% correctly through a two-hour blackout.
-  Here the data do not drift. `break` asks whether losing a party beforehand is enough to fail it.
+  For shoal test: the fallback must answer 90% correctly through a two-hour blackout.
+  Here the data do not drift. With shoal break, it asks whether losing a party beforehand is enough to fail it.
   Data: S. Levitus, Climatological Atlas of the World Ocean, NOAA, 1982.
 duration: 4 h
 coalition:

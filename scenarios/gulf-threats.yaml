@@ -1,6 +1,6 @@
 extends: gulf-temperature.yaml
 description: >-
-  For `break`: can a jammer, two cut links and a fouled thermometer spoil the Gulf's models?
+  For shoal break: can a jammer, two cut links and a fouled thermometer spoil the Gulf's models?
   Data: S. Levitus, Climatological Atlas of the World Ocean, NOAA, 1982.
 duration: 20 min
 network:
