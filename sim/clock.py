@@ -69,7 +69,7 @@ class Clock:
         def carried() -> Process:
             try:
                 yield from process
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 raise _Failure(error) from None
 
         return self.env.process(carried())

@@ -2,6 +2,8 @@
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -15,16 +17,26 @@ from sim.cli.report import report
 from sim.cli.run import check, list_scenarios, run
 from sim.cli.verdicts import break_, test
 from sim.running.stopping import stop_if_asked
-from sim.settings.errors import InputError, RunError
+from sim.settings.errors import InputError, RunError, named
 from sim.settings.version import VERSION
+
+
+@contextmanager
+def _to_its_end() -> Iterator[None]:
+    """A command sets its status with `typer.Exit`. Any other exit is a user's code cutting it short."""
+    try:
+        yield
+    except SystemExit as error:
+        raise RunError(f"Code that the scenario names ended the command early: {named(error)}.") from error
+
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode="markdown"
 )
-app.command()(run)
-app.command()(check)
-app.command()(test)
-app.command("break")(break_)
+app.command()(_to_its_end()(run))
+app.command()(_to_its_end()(check))
+app.command()(_to_its_end()(test))
+app.command("break")(_to_its_end()(break_))
 app.command()(report)
 app.command("list")(list_scenarios)
 app.command()(new)

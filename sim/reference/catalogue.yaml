@@ -211,7 +211,7 @@ A search's folder:
     itself. Its paths are absolute.
   unharmed/: The folder of the run with no added fault, if it came to a result.
   counterexample/: The same for the counterexample.
-  trials.json: The search's fingerprint, and the verdicts of every finished run, by its own.
+  trials.json: The search's fingerprint, and each finished run's verdicts under that run's fingerprint.
   provenance.json: A fingerprint of the search, the versions, and the digests of the files.
   break.json:
     holds: The answer, which is written last.

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 
 Key = tuple[str | int, ...]
+# How a user's code can fail. An exit that is let through would end `test` with the status of a pass.
+FAILURES = (Exception, SystemExit)
 
 
 class InputError(Exception):
@@ -24,6 +26,11 @@ class RunError(Exception):
 
 class Diverged(RunError):
     """A sensor's model grew without bound."""
+
+
+def named(error: BaseException) -> str:
+    """Someone else's exception, as its type and its message, if it has one."""
+    return f"{type(error).__name__}: {error}".removesuffix(": ")
 
 
 def suggest(word: object, choices: Iterable[object]) -> str:

@@ -16,7 +16,7 @@ from pydantic_core import core_schema
 
 from sim.settings.base import Settings, write_path, wrong
 from sim.settings.debugging import show_stack, stack_of
-from sim.settings.errors import suggest
+from sim.settings.errors import FAILURES, suggest
 
 _PLUGIN_PREFIX = "shoal_plugin_"
 _OWN_CLASS = "Name a class of yours, as in mine.py:MyClass."
@@ -96,7 +96,7 @@ class Kind(Settings):
                 raise ValueError(f"'{name}' is not a kind of {cls.family}. {advice}")
             try:
                 found = installed[name].load()
-            except Exception as error:
+            except FAILURES as error:
                 raise ValueError(_load_failure(installed[name].value, error)) from None
         if not (isinstance(found, type) and issubclass(found, cls)):
             if not cls._methods:
@@ -213,17 +213,17 @@ def import_plugin(name: str, folder: Path) -> ModuleType:
                 del sys.modules[alias]
                 raise
         return sys.modules[alias]
-    except Exception as error:
+    except FAILURES as error:
         if isinstance(error, ModuleNotFoundError) and not path.is_file() and f"{name}.".startswith(f"{error.name}."):
             raise ValueError(f"There is no file {path}, and no installed module '{name}'.") from None
         raise ValueError(_load_failure(name, error)) from None
 
 
-def _load_failure(name: str, error: Exception) -> str:
+def _load_failure(name: str, error: BaseException) -> str:
     """What went wrong, and at which line of the plug-in's top level."""
     show_stack(stack_of(error))
     lines = [(at.filename, at.lineno) for at in traceback.extract_tb(error.__traceback__) if at.name == "<module>"]
     if isinstance(error, SyntaxError):
         lines = [(error.filename or name, error.lineno)]
     place = f"{Path(lines[0][0]).name}:{lines[0][1]}: " if lines else ""
-    return f"{name} failed to load: {place}{type(error).__name__}: {getattr(error, 'msg', error)}"
+    return f"{name} failed to load: {place}{type(error).__name__}: {getattr(error, 'msg', error)}".removesuffix(": ")

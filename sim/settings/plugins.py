@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from models.arrays import Floats
-from sim.settings.errors import InputError, RunError
+from sim.settings.errors import FAILURES, InputError, RunError, named
 from sim.settings.kinds import Kind
 
 
@@ -24,20 +24,20 @@ def blaming_plugins(when: Callable[[], str] = lambda: "") -> Iterator[None]:
         yield
     except (InputError, RunError, MemoryError):
         raise
-    except Exception as error:
+    except FAILURES as error:
         packages = {kind.__module__.partition(".")[0] for kind in _descendants(Kind)} - {"sim"}
         frames = list(traceback.walk_tb(error.__traceback__))
         for frame, line in reversed(frames[2:]):  # the first two are this one and that of the `with`
             if frame.f_globals.get("__name__", "").partition(".")[0] in packages:
                 place = _place(frame.f_code, frame.f_globals, line)
-                raise RunError(f"{place}: {type(error).__name__}: {error}{when()}") from error
+                raise RunError(f"{place}: {named(error)}{when()}") from error
         # A call with the wrong arguments never enters the function. Only the message names it.
         if isinstance(error, TypeError) and (called := re.match(r"((?:(.+)\.)?([\w<>]+))\(\) (.*)", str(error))):
             full_name, class_name, name, complaint = called.groups()
             owners = (each for each in _descendants(object) if each.__qualname__ == class_name and name in vars(each))
             for function in chain(frames[-1][0].f_locals.values(), (getattr(owner, name) for owner in owners)):
-                named = isroutine(function) and function.__qualname__ == full_name
-                if named and str(function.__module__).partition(".")[0] in packages:
+                meant = isroutine(function) and function.__qualname__ == full_name
+                if meant and str(function.__module__).partition(".")[0] in packages:
                     raise broken(function, f"{complaint}. See docs/extending.md") from error
         raise
 

@@ -20,7 +20,7 @@ from sim.running.scenario import Scenario, validate
 from sim.running.stopping import stop_if_asked
 from sim.settings.debugging import stack_of
 from sim.settings.document import Document, to_yaml
-from sim.settings.errors import Diverged, InputError, RunError
+from sim.settings.errors import FAILURES, Diverged, InputError, RunError, named
 from sim.settings.kinds import is_plugin
 from sim.settings.objects import INPUTS, Copies, briefly, is_object
 from sim.settings.warning import collected_warnings
@@ -116,10 +116,10 @@ def execute(job: Job, luggage: Luggage) -> Outcome:
                 outcome = _run(job, folder, origins)
         except Diverged as error:
             return Outcome("diverged", str(error))
-        except (Exception, SystemExit) as error:
+        except FAILURES as error:
             if not (ours := isinstance(error, InputError | RunError)):
                 stop_if_asked()
-            texts = str(error) if ours else f"{type(error).__name__}: {error}", stack_of(error)
+            texts = str(error) if ours else named(error), stack_of(error)
             message, stack = (_with_origins(text, origins) for text in texts)
             return Outcome("failed", message, refused=isinstance(error, InputError), stack=stack)
     return replace(outcome, warnings=[*outcome.warnings, *{str(warning.message) for warning in caught}])
@@ -156,9 +156,9 @@ def _plan_and_run(job: Job, document: Document, origins: dict[str, str]) -> Outc
 
     from sim.running.results import run_plan  # with the compiled code, which a driver does without
 
-    made, named = run_plan(plan), Copies(job.depth)
+    made, copied = run_plan(plan), Copies(job.depth)
     files = {name: made[name] for name in made if not is_object(name)}
-    files["scenario.yaml"] = to_yaml(plan.scenario.written(path=lambda path: named(Path(origins[str(path)])))).encode()
+    files["scenario.yaml"] = to_yaml(plan.scenario.written(path=lambda path: copied(Path(origins[str(path)])))).encode()
     return Outcome("done", files=files, warnings=json.loads(files["about.json"])["warnings"])
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from sim.settings.errors import InputError
+from sim.settings.errors import FAILURES, InputError, named
 from sim.settings.warning import warn
 
 
@@ -38,9 +38,9 @@ def load_pickle(file: Path, party: str) -> Loaded:
     try:
         with warnings.catch_warnings(record=True, action="always") as caught:
             model = joblib.load(file)
-    except Exception as error:
+    except FAILURES as error:
         raise InputError(
-            f"cannot be loaded from {file.name}: {type(error).__name__}: {error}. It must be a file of joblib or "
+            f"cannot be loaded from {file.name}: {named(error)}. It must be a file of joblib or "
             f"pickle whose classes can be imported, saved with this scikit-learn, {sklearn.__version__}; or an .onnx."
         ) from None
     finally:

@@ -87,10 +87,7 @@ def _find(value: object) -> Trained:
         if str(value).endswith(".py"):
             raise ValueError(f"Say which object it is, as in {value}:model.")
         return Trained(str(value), find_file(value))
-    try:
-        module = import_plugin(named[1], getattr(value, "folder", Path()))
-    except SystemExit:
-        raise ValueError(f"{named[1]} exits as it is loaded.") from None
+    module = import_plugin(named[1], getattr(value, "folder", Path()))
     if not hasattr(module, named[2]):
         own = [name for name, member in vars(module).items() if name[0] != "_" and not isinstance(member, ModuleType)]
         raise ValueError(f"{named[1]} has no '{named[2]}'. {suggest(named[2], own)}")

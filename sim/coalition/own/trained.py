@@ -18,7 +18,7 @@ from sim.coalition.own.onnx_model import load_onnx
 from sim.coalition.population import Population
 from sim.coalition.settings import Party
 from sim.files.names import split_unit
-from sim.settings.errors import InputError, Key, suggest
+from sim.settings.errors import FAILURES, InputError, Key, suggest
 from sim.settings.kinds import is_plugin
 from sim.settings.warning import warn
 
@@ -181,7 +181,7 @@ class OwnModel:
             yield
         except InputError as error:
             raise InputError(f"{self._who} {error}", (*self.key, "trained")) from None
-        except (Exception, SystemExit) as error:
+        except FAILURES as error:
             frames = traceback.walk_tb(error.__traceback__)
             own = [(at, line) for at, line in frames if is_plugin(at.f_globals.get("__name__", ""))]
             place = f"{Path(own[-1][0].f_code.co_filename).name}:{own[-1][1]}: " if own else ""

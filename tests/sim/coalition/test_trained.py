@@ -136,7 +136,7 @@ def test_dates_are_dates_and_a_request_with_a_gap_is_not_put_to_it(written):
     ("code", "message"),
     [
         ("1 / 0", "cannot be loaded.*south.py:3: ZeroDivisionError"),
-        ("raise SystemExit", "cannot be loaded.*exits"),
+        ("raise SystemExit", "cannot be loaded.*south.py:3: SystemExit"),
         ("modle = 1", "cannot be loaded.*Did you mean 'modle'"),
         ("model = {}", "is a dict, which has no predict_proba"),
         ("class model:\n def __init__(self, size): pass", "cannot be loaded: TypeError"),

@@ -1,5 +1,7 @@
 """A mistake in a user's kind, of any family, is one line that names its place."""
 
+import sys
+
 import pytest
 
 from sim.settings.document import to_yaml
@@ -30,11 +32,48 @@ def run(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("base", FAMILIES)
 @pytest.mark.parametrize(
-    ("code", "error"), [("{}['storm']", "KeyError: 'storm'"), ("json.loads('')", "JSONDecodeError")]
+    ("code", "error"),
+    [("{}['storm']", "KeyError: 'storm'"), ("json.loads('')", "JSONDecodeError"), ("raise SystemExit", "SystemExit")],
 )
 def test_an_exception(run, base, code, error):
     status, line = run(base, f"def {FAMILIES[base][1]}(self, *arguments): {code}")
     assert (status, line.startswith(f"Error: mine.py:3: {error}")) == (1, True)
+
+
+EXITING = """import sys, numpy, sim
+class Metric(sim.CustomMetric):
+    def measure(self, snapshot): sys.exit()
+class Model(sim.Model):
+    def predict(self, inputs): return numpy.zeros((len(inputs), 1))
+    def update(self, *arguments): sys.exit(0)
+class Learner(sim.Learner):
+    def create(self, sensor): return Model()
+"""
+
+
+@pytest.mark.parametrize(
+    ("code", "settings", "status", "said"),
+    [
+        (EXITING, {"metrics": {"m": "mine.py:Metric"}}, 1, "mine.py:3: SystemExit"),
+        (EXITING, {"sensors": {"learner": "mine.py:Learner"}}, 1, "mine.py:6: SystemExit: 0, at "),
+        (f"{EXITING}sys.exit()", {"sensors": {"learner": "mine.py:Learner"}}, 2, "mine.py:9: SystemExit"),
+    ],
+    ids=["metric", "learner", "loading"],
+)
+@pytest.mark.parametrize("command", ["run", "test"])
+def test_code_that_exits_is_no_pass(tmp_path, monkeypatch, command, code, settings, status, said):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine.py").write_text(code)
+    require = [{"metric": "sensors.running", "at_least": 1}]
+    (tmp_path / "s.yaml").write_text(to_yaml(small(duration=2, require=require, **settings)))
+    result = shoal(command, "s.yaml")
+    assert (result.status, said in result.out + result.err) == (status, True)
+
+
+def test_an_exit_that_cannot_be_placed_is_no_pass_either(monkeypatch):
+    monkeypatch.setattr("sim.cli.verdicts.read_scenario", lambda *_: sys.exit())
+    result = shoal("test", "gulf-threats")
+    assert (result.status, "SystemExit" in result.err) == (1, True)
 
 
 @pytest.mark.parametrize("base", FAMILIES)
