@@ -5,14 +5,16 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import StringIO
-from itertools import count
+from itertools import chain, count
 from os import PathLike
 from pathlib import Path
 
 from . import asp, syntax
 from .errors import TaskError
-from .idle import idle_modes
+from .idle import by_predicate, idle_modes
+from .loose import loose_predicates
 from .modes import Mode, atoms_read, check_mode, check_observational
+from .strays import stray_values
 from .syntax import PLAIN_FACT, Parser
 from .task import Example, Task, check_statement, clean_bias
 from .terms import Literal, Rule, Term, has_arithmetic, variables, walk
@@ -246,6 +248,14 @@ class _Reader:
             repeated = f"the example {name} is repeated, id and all. It counts once, as in FastLAS 1"
             warnings.warn(f"{parser.place(start)}: {repeated}. Repeats in all: {len(self.repeats):,}.", stacklevel=4)
 
+    def _doubts(self) -> Iterator[tuple[Place, str]]:
+        """What is valid, but looks like a mistake."""
+        known = by_predicate(chain(self.background, *(example.context for example in self.examples)))
+        declared = [(name, *entry) for name, declarations in self.modes.items() for entry in declarations]
+        yield from idle_modes(declared, known, self.examples, self.constants)
+        yield from stray_values(self.modes["#modeb"], known, self.constants)
+        yield from loose_predicates(self.biases["#bias"], self.biases["#final_bias"])
+
     def task(self) -> Task:
         self._check_repeats()
         heads = [Mode.of(declaration) for declaration, _ in self.modes["#modeh"]]
@@ -264,8 +274,7 @@ class _Reader:
             except asp.ProgramError as error:
                 with _at(pieces[min(error.line, len(pieces)) - 1][1]):
                     raise
-        declared = [(name, *entry) for name, declarations in self.modes.items() for entry in declarations]
-        for place, problem in idle_modes(declared, self.background, self.examples, self.constants):
+        for place, problem in self._doubts():
             warnings.warn(f"{place[0].place(place[1])}: {problem}", stacklevel=3)
         modeh, modeb = ([declaration for declaration, _ in part] for part in self.modes.values())
         for kind, values in self.constants.items():
