@@ -41,6 +41,7 @@ class Case:
     trust: Sequence[float] = ()  # in each member after this vote, if the agent learns it
     made_examples: bool = False
     unheard: Sequence[int] = ()  # the labels that it made examples without, since only silent members know them
+    unweighed: Sequence[int] = ()  # the labels that a reply spoke of, and to which the aggregation gave NaN
 
 
 @dataclass

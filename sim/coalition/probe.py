@@ -32,6 +32,7 @@ class CoalitionProbe:
         self._requests: list[tuple[int, int, str, int, int, int, bool]] = []
         self._replies: list[tuple[int, int, int, float]] = []
         self._unheard: dict[int, list[int]] = {}  # by label, the ticks of the votes that went on without it
+        self._unweighed: set[int] = set()
         self._trust: Sequence[float] = part.first_trust
         self._attempts: list[Retraining] = []
         self._last_points: Points | None = None
@@ -56,6 +57,7 @@ class CoalitionProbe:
             counts[f"correct {party}"] += favourite == truth
             self._replies.append((number, party, favourite, float(confidences.max())))
         self._trust = case.trust or self._trust
+        self._unweighed.update(case.unweighed)
         for label in case.unheard:
             self._unheard.setdefault(label, []).append(case.request.tick)
         if case.made_examples:
@@ -214,6 +216,9 @@ class CoalitionProbe:
                 why = "the run ended during the first retrain. Shorten coalition.policy.learning_time"
             elif self._points:
                 why = f"{self._points:,} voted points fired no trigger. See coalition.policy.retrain"
+            elif self._unweighed:
+                first = self.part.language.labels[min(self._unweighed)]
+                why = f"the aggregation gave NaN for '{first}', though a party that replied knows that label"
             elif counts["votes"]:
                 why = f"no vote had a quorum of {policy.quorum} that knew all the members' labels"
             else:

@@ -58,6 +58,7 @@ class Voting:
             self._missed[party] = 0 if party in case.replies else self._missed[party] + self._is_asked(member, case)
         unknown = np.isnan(matrix).all(axis=0)
         weights = self._aggregate(matrix, [self.members[party].name for party in case.replies])
+        case.unweighed = np.flatnonzero(np.isnan(weights) & ~unknown).tolist()
         weights[unknown] = np.nan
         case.trust = self._aggregation._trust([member.name for member in self.members])
         if (heard := ~np.isnan(weights)).any():

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import sim
 from models.fastlas import Embedded, LearningError
 from sim.network.transport import Transport
 from tests.coalitions import coalition, party, requests_of
@@ -63,6 +64,17 @@ def test_a_run_with_no_reply_at_all_ends_and_says_why_it_has_no_policy():
     run = record(coalition(), {"network.link.loss": 1})
     assert (run.summary["coalition.requests"], run.summary["coalition.answered"]) == (120, 0)
     assert run.about["warnings"] == ["No policy was learned: no party's reply ever arrived."]
+
+
+class PlainMean(sim.Aggregation):
+    def weights(self, confidences, parties, labels):
+        return confidences.mean(axis=0) - 0.5
+
+
+def test_an_aggregation_that_lets_one_partys_unknown_label_spread_is_named_as_the_cause():
+    parties = [party("a"), party("b", labels=["surface", "upper", "middle"])]
+    run = sim.run(coalition(parties=parties, policy={"aggregation": PlainMean}, duration=40))
+    assert run.about["warnings"][0].startswith("No policy was learned: the aggregation gave NaN for 'deep'")
 
 
 @pytest.mark.parametrize(("deadline", "replies"), [("200 ms", 2), ("199.999999 ms", 0)])
