@@ -57,8 +57,9 @@ def recovery_times(run: Run) -> pd.DataFrame:
     """A row for each fault and each error or violation that can show it: the outcome, and bounds on the time.
 
     It has the fault's `label`, `start` and `end`; the `metric`, its value `before`, its `limit` and its `worst` value;
-    and `overlaps`, which is true if another fault held meanwhile and may share the blame. The time lies between
-    `at_least` and `at_most`, the measurements on either side of the return. The `outcome` is one of these.
+    and `overlaps`, which is true if another fault or a coalition's drift came meanwhile and may share the blame. The
+    time lies between `at_least` and `at_most`, the measurements on either side of the return. The `outcome` is one
+    of these.
 
     `recovered`: the time is 0 if the harm was gone when the fault ended. `confirmed` is false if the run ended, or the
     next fault began, less than a window later.
@@ -89,6 +90,7 @@ def recoveries(run: Run, metrics: Sequence[str]) -> pd.DataFrame:
         name: replace(run.metrics[name], role="violation") if _FLEETS_VIOLATION.match(name) else run.metrics[name]
         for name in lines
     }
+    drifts = [(d["at"], d["at"] + d["over"] + window) for d in run.about.get("coalition", {}).get("drifts", [])]
     changes, rows, lost = np.r_[starts, ends], [], diverged_sensors(run).values()
     for number, (label, start, end) in enumerate(zip(faults["label"], starts, ends, strict=True)):
         lasting = end >= duration
@@ -105,8 +107,9 @@ def recoveries(run: Run, metrics: Sequence[str]) -> pd.DataFrame:
                 found = Recovery("not_comparable", found.before, found.limit, found.worst)
             until = min(horizon, end + {"recovered": found.at_most, "not_recovered": math.inf}.get(found.outcome, 0))
             others = (starts < until) & (ends > start) & (np.arange(len(faults)) != number)
+            drifted = any(first < until and last > start for first, last in drifts)
             fault = {"label": label, "start": start, "end": end, "metric": name}
-            rows.append(fault | asdict(found) | {"overlaps": bool(others.any())})
+            rows.append(fault | asdict(found) | {"overlaps": bool(others.any() or drifted)})
     columns = ["label", "start", "end", "metric", *(field.name for field in fields(Recovery)), "overlaps"]
     return pd.DataFrame(rows, columns=columns)
 

@@ -1,6 +1,7 @@
 """A coalition's share of the opening."""
 
 import math
+from collections.abc import Mapping
 
 import pandas as pd
 
@@ -11,13 +12,16 @@ from analysis.coalition.outages import (
     FAR_BEHIND_VOTE,
     clearly_beats_guessing,
     commonest,
+    decider_outages,
     find_outages,
+    mean,
     read_requests,
+    weak_recall,
 )
 from analysis.opening import Headline
 from analysis.parts import Contribution
 from analysis.results import Run
-from analysis.sensors.findings import near_guessing
+from analysis.sensors.findings import shortcoming
 
 
 def contribution(run: Run) -> Contribution:
@@ -25,7 +29,9 @@ def contribution(run: Run) -> Contribution:
     requests = read_requests(run)
     own = _accuracy(run, requests)
     _offline(run, requests, own)
+    _online(requests, own)
     _deciders(run, own)
+    _deciders_apart(run, requests, own)
     about = run.about["coalition"]
     if policies := value(run, "retrains") + ("start_from" in about):
         beside = f"in the last of {policies:,.0f} policies" if policies > 1 else "in the only policy"
@@ -81,6 +87,16 @@ def _offline(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
         own.headlines.append(Headline(label, words.share(worst.accuracy), beside, "bad" if worst.doubts() else None))
 
 
+def _online(requests: pd.DataFrame, own: Contribution) -> None:
+    both = requests[(requests["version"] > 0) & requests["vote"].notna()]
+    if len(both) < ENOUGH:
+        return
+    if mean(both["correct"]) < mean(both["correct_vote"]) - FAR_BEHIND_VOTE:
+        own.failures.append("its policy was far behind the vote")
+    if weak := weak_recall(both):
+        own.warnings.append(f"The policy's {weak}.")
+
+
 def _deciders(run: Run, own: Contribution) -> None:
     found = []
     for decider in run.about.get("deciders", []):
@@ -100,15 +116,37 @@ def _deciders(run: Run, own: Contribution) -> None:
             own.failures.append(f"{words.count(sum(not each[0] for each in found), 'decider')} fell far behind")
 
 
+def _deciders_apart(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
+    """A mean over the whole run hides the times that a decider is there for."""
+    deciders = run.about.get("deciders", [])
+    down = {
+        each["name"]: f"was down for {each['down']:,} of its {words.count(asked, 'request')}"
+        for each in deciders
+        if each["down"] and (asked := run.values[f"{each['prefix']}.requests"])
+    }
+    doubted = {}
+    for each in deciders:
+        if first := next(
+            (outage for outage in decider_outages(run, each["prefix"], requests) if outage.doubts()), None
+        ):
+            doubted[each["name"]] = f"At “{each['name']}” from {first.span(run)}, {first.doubts()[0]}."
+    untrusted = "could not be trusted while out of touch"
+    own.failures += _befell(down, "", "deciders were down for some of their requests")
+    own.failures += _befell(dict.fromkeys(doubted, untrusted), "", f"deciders {untrusted}")
+    own.warnings += list(doubted.values())[:1]
+
+
 def _fleets(run: Run, own: Contribution) -> None:
     fleets = {party["name"]: party["fleet"] for party in run.about["coalition"]["parties"] if party["fleet"]}
     if diverged := sum(len(run.about[prefix].get("diverged", ())) for prefix in fleets.values()):
         own.failures.append(f"{words.count(diverged, 'sensor')} diverged")
-    poor = {name: how for name, prefix in fleets.items() if (how := near_guessing(run, prefix))}
-    if len(poor) > 1:
-        own.failures.append(f"{len(poor):,} fleets did little or no better than guessing")
-    else:
-        own.failures += [f"the fleet “{name}” did {how}" for name, how in poor.items()]
+    poor = {name: how for name, prefix in fleets.items() if (how := shortcoming(run, prefix))}
+    own.failures += _befell(poor, "the fleet ", "fleets have not learned")
+
+
+def _befell(what: Mapping[str, str], noun: str, several: str) -> list[str]:
+    """A clause that names one, or counts several."""
+    return [f"{len(what):,} {several}"] if len(what) > 1 else [f"{noun}“{name}” {how}" for name, how in what.items()]
 
 
 def _guessing(requests: pd.DataFrame) -> str:

@@ -58,7 +58,7 @@ class Outage:
     @property
     def recall(self) -> pd.DataFrame:
         """For each true label that occurred, its `size` in requests and the `mean` of them answered correctly."""
-        return self.requests.groupby("truth", sort=False)["correct"].agg(["size", "mean"])
+        return _recall(self.requests)
 
     def span(self, run: Run) -> str:
         """Such as `60 s to 280 s`."""
@@ -86,10 +86,7 @@ class Outage:
             found = [f"accuracy was {words.listed(found)}, against the vote's {words.share(self.vote)} {self.voted}"]
         if len(self.requests) >= ENOUGH and not clearly_beats_guessing(self.requests):
             found.append("it was not clearly better than always giving the commonest label")
-        weak = self.recall[(self.recall["size"] >= ENOUGH_OF_A_LABEL) & (self.recall["mean"] < LEAST_RECALL)]
-        if len(weak):
-            found.append(f"recall was {words.listed([f'{words.share(r)} for {n}' for n, r in weak['mean'].items()])}")
-        return found
+        return [*found, *filter(None, [weak_recall(self.requests)])]
 
     def verdict(self) -> str:
         """`yes`, `no`, or `too short to say`."""
@@ -99,6 +96,17 @@ class Outage:
 def mean(values: "pd.Series[bool]") -> float:
     """The share that are true, or NaN of none."""
     return float(values.mean()) if len(values) else math.nan
+
+
+def weak_recall(requests: pd.DataFrame) -> str:
+    """A clause on the labels that were mostly missed, if there are any."""
+    recall = _recall(requests)
+    weak = recall["mean"][(recall["size"] >= ENOUGH_OF_A_LABEL) & (recall["mean"] < LEAST_RECALL)]
+    return f"recall was {words.listed([f'{words.share(r)} for {n}' for n, r in weak.items()])}" if len(weak) else ""
+
+
+def _recall(requests: pd.DataFrame) -> pd.DataFrame:
+    return requests.groupby("truth", sort=False)["correct"].agg(["size", "mean"])
 
 
 def read_requests(run: Run) -> pd.DataFrame:
@@ -132,11 +140,11 @@ def clearly_beats_guessing(requests: pd.DataFrame) -> bool:
 def outage_rows(requests: pd.DataFrame, faults: pd.DataFrame) -> list[slice]:
     """Each run of requests with no reply that is too long for chance, in order of time."""
     times, blackouts = requests["time"].to_numpy(), faults[faults["kind"] == "blackout"]
-    edges = np.flatnonzero(np.diff(np.r_[0, requests["replies"] == 0, 0])).reshape(-1, 2)
     in_blackout = np.zeros(len(times), dtype=bool)
     for start, end in zip(blackouts["start"], blackouts["end"], strict=True):
         in_blackout |= (start <= times) & (times < end)
-    return [slice(a, b) for a, b in edges.tolist() if b - a >= LEAST_REQUESTS or in_blackout[a:b].any()]
+    silent = _stretches(requests["replies"] == 0)
+    return [rows for rows in silent if rows.stop - rows.start >= LEAST_REQUESTS or in_blackout[rows].any()]
 
 
 def find_outages(run: Run, requests: pd.DataFrame) -> list[Outage]:
@@ -147,11 +155,31 @@ def find_outages(run: Run, requests: pd.DataFrame) -> list[Outage]:
         taken[1] = math.nan
     outages, voted = [], requests[requests["vote"].notna()]
     for rows in outage_rows(requests, run.table("faults", "kind", "start", "end")):
-        own, before = requests.iloc[rows], voted[voted["request"] < rows.start].iloc[-_VOTES_BEFORE:]
-        votes, when = (before, "before") if len(before) else (voted.iloc[:_VOTES_BEFORE], "after")
-        version = int(own["version"].max())
-        age = times[rows.stop] - taken[version] if version else math.nan
-        outages.append(
-            Outage(times[rows.start], times[rows.stop], own, version, age, mean(votes["correct_vote"]), when)
-        )
+        version = int(requests["version"].iloc[rows].max())
+        start, end = times[rows.start], times[rows.stop]
+        age = end - taken[version] if version else math.nan
+        outages.append(Outage(start, end, requests.iloc[rows], version, age, *_vote_near(voted, start)))
     return outages
+
+
+def decider_outages(run: Run, prefix: str, asked: pd.DataFrame) -> list[Outage]:
+    """The stretches in which a running decider was offline, or held an old policy. `asked` are the agent's requests."""
+    needed = ("time", "row", "truth", "answer", "version", "staleness", "offline", "down")
+    requests = run.table(f"{prefix}.requests", *needed)
+    requests = requests.assign(correct=requests["answer"] == requests["truth"], basis="", seen=True)
+    apart = ~requests["down"] & (requests["offline"] | (requests["staleness"] > 0) & (requests["version"] > 0))
+    times, voted, outages = np.r_[requests["time"], run.about["duration"]], asked[asked["vote"].notna()], []
+    for rows in _stretches(apart):
+        if len(own := requests.iloc[rows]) >= LEAST_REQUESTS:
+            start, end = times[rows.start], times[rows.stop]
+            outages.append(Outage(start, end, own, int(own["version"].max()), math.nan, *_vote_near(voted, start)))
+    return outages
+
+
+def _stretches(marked: "pd.Series[bool]") -> list[slice]:
+    return [slice(*ends) for ends in np.flatnonzero(np.diff(np.r_[0, marked, 0])).reshape(-1, 2).tolist()]
+
+
+def _vote_near(voted: pd.DataFrame, time: float) -> tuple[float, str]:
+    before = voted["correct_vote"][voted["time"] < time].iloc[-_VOTES_BEFORE:]
+    return (mean(before), "before") if len(before) else (mean(voted["correct_vote"].iloc[:_VOTES_BEFORE]), "after")

@@ -31,6 +31,7 @@ def contribution(run: Run) -> Contribution:
         slowest = recovered.iloc[recovered["at_most"].argmax()]
         took = words.time(slowest["at_most"], run.about["duration"])
         beside = f"at most, from “{slowest['label']}”; by “{run.metrics[slowest['metric']].label}”"
+        beside += "; a drift or another fault overlaps" * bool(slowest["overlaps"])
         own.headlines.append(Headline("Slowest recovery", took, beside))
     return own
 

@@ -67,4 +67,4 @@ def _outcome(run: Run, row: Any) -> str:
     if row.outcome in ("recovered", "not_degraded") and row.end >= duration:
         lost = sites_lost(run, row.metric, row.start, math.inf)
         text += f"; but {words.count(lost[-1], 'more site')} ended unserved" if len(lost) and lost[-1] > 0 else ""
-    return text + ("; another fault overlaps" if row.overlaps and row.outcome != "no_baseline" else "")
+    return text + ("; a drift or another fault overlaps" if row.overlaps and row.outcome != "no_baseline" else "")

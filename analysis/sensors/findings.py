@@ -47,10 +47,9 @@ def trivial(run: Run, prefix: str) -> tuple[str, float]:
     return ("the commonest label" if fleet["classifies"] else "the overall mean"), math.nan if score is None else score
 
 
-def beats(run: Run, name: str, guess: float) -> bool:
-    """Whether a final score is better than a guess's."""
-    score = run.values[name]
-    return not math.isclose(score, guess) and (score > guess if run.metrics[name].better == "higher" else score < guess)
+def beats(score: float, guess: float, metric: Metric) -> bool:
+    """Whether a score is better than a guess's."""
+    return not math.isclose(score, guess) and (score > guess if metric.better == "higher" else score < guess)
 
 
 def barely_beats(score: float, guess: float, metric: Metric) -> bool:
@@ -58,14 +57,26 @@ def barely_beats(score: float, guess: float, metric: Metric) -> bool:
     return 1 - score > _BARELY * (1 - guess) if metric.better == "higher" else score > _BARELY * guess
 
 
-def near_guessing(run: Run, prefix: str) -> str:
-    """How a fleet that has not learned did, in words. Nothing if it has, or if it ended with no score."""
-    score, guess = score_of(run, prefix), trivial(run, prefix)[1]
-    if not run.values[f"{prefix}.running"] or math.isnan(run.values[score]) or math.isnan(guess):
+def near_guessing(score: float, guess: float, metric: Metric) -> str:
+    """Such as `no better than guessing`. Nothing for a score that shows learning, or where either is not known."""
+    if math.isnan(score) or math.isnan(guess):
         return ""
-    if not beats(run, score, guess):
+    if not beats(score, guess, metric):
         return "no better than guessing"
-    return "little better than guessing" * barely_beats(run.values[score], guess, run.metrics[score])
+    return "little better than guessing" if barely_beats(score, guess, metric) else ""
+
+
+def shortcoming(run: Run, prefix: str) -> str:
+    """What a fleet did in place of learning. Nothing if it learned, or ended with no score."""
+    score, guess, duration = score_of(run, prefix), trivial(run, prefix)[1], run.about["duration"]
+    if not run.values[f"{prefix}.running"] or math.isnan(run.values[score]):
+        return ""
+    if how := near_guessing(run.values[score], guess, run.metrics[score]):
+        return f"did {how}"
+    # A score that swings can be good at the last measurement by luck.
+    poor = run.measured(score).dropna().map(lambda value: bool(near_guessing(value, guess, run.metrics[score])))
+    relapses = poor.index[poor & ~poor.cummin() & (poor.index >= duration - run.about["window"])] if len(poor) else []
+    return f"fell back near guessing as late as {words.time(relapses[-1], duration)}" if len(relapses) else ""
 
 
 def _score(run: Run, prefix: str) -> str:
@@ -77,8 +88,8 @@ def _score(run: Run, prefix: str) -> str:
         why += f" ({len(fleet['diverged']):,} had diverged)" if "diverged" in fleet else ""
         return f"After {duration}, {why}, so there is no final score."
     guess, baseline = trivial(run, prefix)
-    failed = not (beats(run, score, baseline) or math.isnan(baseline))
-    opening = f"In {duration}, {sensors} {'tried' if failed else 'learned'} to predict {learned}"
+    failed = not (beats(run.values[score], baseline, run.metrics[score]) or math.isnan(baseline))
+    opening = f"In {duration}, {sensors} {'tried' if shortcoming(run, prefix) else 'learned'} to predict {learned}"
     if running < fleet["count"]:
         opening += f"; {running:,} {'was' if running == 1 else 'were'} running at the end"
     if stranded := fleet.get("hub", {}).get("stranded"):

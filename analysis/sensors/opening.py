@@ -7,12 +7,12 @@ from analysis.opening import Headline
 from analysis.parts import Contribution
 from analysis.results import Run
 from analysis.sensors.findings import (
-    beats,
     final,
     has_constraints,
     has_few_rows,
     near_guessing,
     score_of,
+    shortcoming,
     trivial,
     worst_site,
 )
@@ -43,18 +43,18 @@ def _score(run: Run) -> Contribution:
     if math.isnan(run.values[score]):
         return Contribution("no sensor could be scored at the end", failed=True)
     task = "classify" if fleet["classifies"] else f"predict {words.listed(fleet['outputs'], 2)}"
-    how = near_guessing(run, _FLEET)
-    own = Contribution(f"{sensors} tried to {task} and did {how}" if how else f"{sensors} learned to {task}", bool(how))
+    how = shortcoming(run, _FLEET)
+    own = Contribution(f"{sensors} tried to {task} and {how}" if how else f"{sensors} learned to {task}", bool(how))
     worst = [worst_site(run, _FLEET)] if fleet.get("sites", 1) > 1 else []
     for name in (score, *worst):
         guess = run.about.get("baselines", {}).get(name) or trivial(run, _FLEET)[1]
-        poor = own.failed if name == score else not (math.isnan(guess) or beats(run, name, guess))
+        poor = how if name == score else near_guessing(run.values[name], guess, run.metrics[name])
         beside = "" if math.isnan(guess) else f"guessing scores {words.quantity(guess, run.metrics[name].unit)}"
         if name == score and fleet.get("shared") and fleet["held_out"]:
             beside = f"on {words.count(fleet['test_rows'], 'held-out row')} shared by all; {beside}".removesuffix("; ")
         own.headlines.append(Headline(run.metrics[name].label, final(run, name), beside, "bad" if poor else None))
         if poor and not own.failed:
-            own.failures.append("the worst site does no better than guessing")
+            own.failures.append(f"the worst site does {poor}")
     if has_few_rows(fleet):
         own.warnings.append(f"The score rests on {words.count(fleet['test_rows'], 'row')}, too few to judge by.")
     if not fleet["held_out"]:

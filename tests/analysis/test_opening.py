@@ -4,6 +4,8 @@ import re
 import shutil
 from functools import cache
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -23,7 +25,6 @@ from analysis.study.settings import differences
 from tests.analysis.runs import SCENARIOS, files_of
 from tests.analysis.study.made_up import METRICS, axis, farm, harvest, write_study
 from tests.analysis.study.test_report import blocks
-from tests.coalitions import coalition, party
 from tests.running import shoal, small
 from tests.test_stored import STORED
 
@@ -67,6 +68,7 @@ def plain():
         ({"sensors.site_mse": 1.01}, "did no better than guessing"),
         ({"sensors.site_mse": 0.9}, "did little better than guessing"),
         ({"sensors.worst_site_mse": 5}, "but the worst site does no better than guessing"),
+        ({"sensors.worst_site_mse": 0.9}, "but the worst site does little better than guessing"),
         ({"sensors.violation_recent": 1e-9}, "but the constraints are broken at the end"),
         ({"sensors.violation_max": 1}, "but the constraints are broken on average"),
         ({"sensors.unserved_sites": 2}, "but 2 of 6 sites ended unserved"),
@@ -84,27 +86,21 @@ def test_each_failure_of_a_fleet_is_in_the_verdict(values, said):
 
 
 @pytest.mark.parametrize(
-    ("fleet", "faults", "said"),
+    ("scores", "said"),
     [
-        ({}, [], ""),
-        ({"learner": "idle"}, [], "no better than guessing"),
-        ({"learner": "local", "split_by": "temperature"}, [], "little better than guessing"),
-        ({"learner": "idle"}, [{"kind": "leave", "party": "buoys", "at": 100}], ""),
+        ({-30: 1.5}, ""),
+        ({-3: 1.5}, "fell back near guessing as late as 39 s"),
+        ({-5: 1.5, -2: 0.8}, "fell back near guessing as late as 39.5 s"),
+        (dict.fromkeys(range(-80, -2), 1.5), ""),
     ],
 )
-def test_a_partys_fleet_that_has_not_learned_is_in_the_verdict_however_well_the_others_vote(fleet, faults, said):
-    buoys = {"name": "buoys", "examples": 240, "fleet": {"sensors": 8} | fleet}
-    run = sim.run(coalition(*faults, parties=[party("a"), party("b"), party("c"), buoys]))
-    opening = run_opening(run)
-    assert run.values["coalition.accuracy"] > 0.8
-    assert ("the fleet “buoys” did" in opening.verdict, opening.tone) == ((True, "bad") if said else (False, None))
-    assert said in opening.verdict
-
-
-def test_several_fleets_that_have_not_learned_are_counted():
-    fleets = [{"name": name, "fleet": {"sensors": 2, "learner": "idle"}} for name in ("west", "east")]
-    run = sim.run(coalition(parties=[party("a"), party("b"), party("c"), *fleets]))
-    assert run_opening(run).verdict.endswith("but 2 fleets did little or no better than guessing.")
+def test_a_lucky_last_measurement_is_not_learning(monkeypatch, scores, said):
+    run, measured = Run(plain()), Run.measured
+    run.about["baselines"] = dict.fromkeys(run.about["baselines"], 1)
+    line = pd.Series([scores.get(n, 0.1) for n in range(-80, 0)], np.arange(1, 81) / 2)
+    monkeypatch.setattr(Run, "measured", lambda run, name: line if name == "sensors.site_mse" else measured(run, name))
+    verdict = run_opening(run).verdict
+    assert (said in verdict, "learned" in verdict) == (True, not said)
 
 
 def test_the_slowest_recovery_names_the_metric_that_it_was_measured_by():
