@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
@@ -84,20 +85,27 @@ class Versions:
         record.add_rows("coalition.rules", rules, _RULES)
 
     def recovery(self, service: Sequence[tuple[int, Policy | None]], end: int) -> dict[str, float]:
-        """How long the policy took to recover from the last drift, given when each one entered service."""
-        starts = [ticks(drift.at) for drift in self.population.drifts if 0 < ticks(drift.at) < end]
-        if not starts:
-            return {}
-        start = max(starts)
-        before = [None, *(policy for tick, policy in service if tick <= start)][-1]
-        if before is None:
-            return {"recovery_time": math.nan, "recovered": math.nan}
-        target = self._accuracy(before, self._under_way(start - 1)) - RECOVERED_WITHIN
-        after = np.array([ticks(drift.at) <= start for drift in self.population.drifts])
-        for tick, policy in [(start, before), *(entry for entry in service if entry[0] > start)]:
-            if policy and self._accuracy(policy, after) >= target:
-                return {"recovery_time": seconds(tick - start), "recovered": 1}
-        return {"recovery_time": seconds(end - start), "recovered": 0}
+        """How long the policy took to recover from the last drift, given when each one entered service.
+
+        A drift that comes before the recovery from another belongs with it, since it starts from a ruined accuracy.
+        """
+        starts = sorted({ticks(drift.at) for drift in self.population.drifts if 0 < ticks(drift.at) < end})
+        found: dict[str, float] = {}
+        for start, following in pairwise([*starts, end]):
+            before = [None, *(policy for tick, policy in service if tick <= start)][-1]
+            if found.get("recovered") != 0:
+                if before is None:
+                    found = {"recovery_time": math.nan, "recovered": math.nan}
+                    continue
+                since, target = start, self._accuracy(before, self._under_way(start - 1)) - RECOVERED_WITHIN
+            after = np.array([ticks(drift.at) <= start for drift in self.population.drifts])
+            served = [(start, before), *(entry for entry in service if start < entry[0] <= following)]
+            back = next((tick for tick, policy in served if policy and self._accuracy(policy, after) >= target), None)
+            found = {
+                "recovery_time": seconds((end if back is None else back) - since),
+                "recovered": int(back is not None),
+            }
+        return found
 
     def _under_way(self, tick: int) -> Bools:
         """The drifts that most rows follow at this tick."""

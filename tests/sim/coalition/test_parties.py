@@ -273,3 +273,16 @@ def test_a_mistake_is_named_before_the_run(key, value, message):
 def test_a_long_run_that_forgets_nothing_is_warned_of(dataset, warned):
     warnings = plan(coalition(duration=20_000, policy={"dataset": dataset})).warnings
     assert any("dataset.window" in warning for warning in warnings) == warned
+
+
+def test_a_harmless_later_drift_does_not_pass_for_a_recovery_from_an_earlier_one():
+    grave = {"kind": "labels", "at": 100, "change": {"upper": "surface", "middle": "deep"}}
+    harmless = {"kind": "labels", "at": 150, "where": {"temperature": {"min": 24}}, "change": {"deep": "upper"}}
+
+    def recovery(*drifts):
+        summary = record(coalition(drift=list(drifts), duration=200)).summary
+        return summary["coalition.recovered"], summary["coalition.recovery_time"]
+
+    assert recovery(grave, harmless) == recovery(grave) == (0, 100)
+    assert recovery(harmless | {"at": 50}, grave) == (0, 100)
+    assert recovery(harmless | {"at": 50}, harmless) == (1, 0)
