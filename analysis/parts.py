@@ -32,6 +32,12 @@ class Contribution:
     successes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     headlines: list[Headline] = field(default_factory=list)
+    kinds: list[str] = field(default_factory=list)
+
+    def fail(self, clause: str, kind: str) -> None:
+        """Add a failure that no final value shows. Its `kind` is a clause with no name or figure, for a study."""
+        self.failures.append(clause)
+        self.kinds.append(kind)
 
 
 def part_modules(run: Run, module: str) -> list[ModuleType]:

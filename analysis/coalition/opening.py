@@ -10,7 +10,9 @@ from analysis.coalition.findings import value
 from analysis.coalition.outages import (
     ENOUGH,
     FAR_BEHIND_VOTE,
+    LEAST_REQUESTS,
     clearly_beats_guessing,
+    clearly_below,
     commonest,
     decider_outages,
     find_outages,
@@ -23,11 +25,14 @@ from analysis.parts import Contribution
 from analysis.results import Run
 from analysis.sensors.findings import shortcoming
 
+_MOST_UNANSWERED = 0.1  # of a decider's requests: it has no policy at the start of most runs
+
 
 def contribution(run: Run) -> Contribution:
     """Its accuracy, whether its fallback could be trusted, its worst decider, its policy and its fleets."""
     requests = read_requests(run)
     own = _accuracy(run, requests)
+    _ending(run, requests, own)
     _offline(run, requests, own)
     _online(requests, own)
     _deciders(run, own)
@@ -63,6 +68,13 @@ def _accuracy(run: Run, requests: pd.DataFrame) -> Contribution:
     return own
 
 
+def _ending(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
+    count = max(ENOUGH, int((requests["time"] >= run.about["duration"] - run.about["window"]).sum()))
+    earlier, last = requests["correct"].iloc[:-count], requests["correct"].iloc[-count:]
+    if len(earlier) >= ENOUGH and clearly_below(last, mean(earlier) - FAR_BEHIND_VOTE):
+        own.fail(f"that fell to {words.share(mean(last))} for the last {count:,} requests", "accuracy fell at the end")
+
+
 def _offline(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
     if not (outages := find_outages(run, requests)):
         return
@@ -73,7 +85,7 @@ def _offline(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
         return f"{count:,} of {len(outages):,} outages" if outages[1:] else "the outage"
 
     if doubted:
-        own.failures.append(f"its policy could not be trusted in {some(doubted)}")
+        own.fail(f"its policy could not be trusted in {some(doubted)}", "the policy could not be trusted in an outage")
         first = outages[verdicts.index("no")]
         own.warnings.append(f"From {first.span(run)}, {first.doubts()[0]}.")
     elif trusted:
@@ -92,7 +104,7 @@ def _online(requests: pd.DataFrame, own: Contribution) -> None:
     if len(both) < ENOUGH:
         return
     if mean(both["correct"]) < mean(both["correct_vote"]) - FAR_BEHIND_VOTE:
-        own.failures.append("its policy was far behind the vote")
+        own.fail("its policy was far behind the vote", "the policy is far behind the vote")
     if weak := weak_recall(both):
         own.warnings.append(f"The policy's {weak}.")
 
@@ -113,40 +125,40 @@ def _deciders(run: Run, own: Contribution) -> None:
         label = "Worst decider's accuracy" if found[1:] else "The decider's accuracy"
         own.headlines.append(Headline(label, words.share(accuracy), beside, None if well else "bad"))
         if not well:
-            own.failures.append(f"{words.count(sum(not each[0] for each in found), 'decider')} fell far behind")
+            behind = words.count(sum(not each[0] for each in found), "decider")
+            own.fail(f"{behind} fell far behind", "a decider fell far behind")
 
 
 def _deciders_apart(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
     """A mean over the whole run hides the times that a decider is there for."""
-    deciders = run.about.get("deciders", [])
-    down = {
-        each["name"]: f"was down for {each['down']:,} of its {words.count(asked, 'request')}"
-        for each in deciders
-        if each["down"] and (asked := run.values[f"{each['prefix']}.requests"])
-    }
-    doubted = {}
-    for each in deciders:
-        if first := next(
-            (outage for outage in decider_outages(run, each["prefix"], requests) if outage.doubts()), None
-        ):
-            doubted[each["name"]] = f"At “{each['name']}” from {first.span(run)}, {first.doubts()[0]}."
-    untrusted = "could not be trusted while out of touch"
-    own.failures += _befell(down, "", "deciders were down for some of their requests")
-    own.failures += _befell(dict.fromkeys(doubted, untrusted), "", f"deciders {untrusted}")
-    own.warnings += list(doubted.values())[:1]
+    silent, doubted = {}, {}
+    for decider in run.about.get("deciders", []):
+        name, versions = decider["name"], run.table(f"{decider['prefix']}.requests", "version")["version"]
+        unanswered = int((versions == 0).sum())
+        if decider["down"] >= LEAST_REQUESTS or unanswered >= max(LEAST_REQUESTS, _MOST_UNANSWERED * len(versions)):
+            silent[name] = f"gave no answer to {unanswered:,} of its {len(versions):,} requests"
+        if first := next((each for each in decider_outages(run, decider["prefix"], requests) if each.doubts()), None):
+            doubted[name] = f"At “{name}” from {first.span(run)}, {first.doubts()[0]}."
+    if silent:
+        own.fail(_clause(silent, "", "deciders left requests unanswered"), "a decider left requests unanswered")
+    if doubted:
+        how = "could not be trusted while out of touch"
+        own.fail(_clause(dict.fromkeys(doubted, how), "", f"deciders {how}"), "a decider could not be trusted")
+        own.warnings.append(next(iter(doubted.values())))
 
 
 def _fleets(run: Run, own: Contribution) -> None:
     fleets = {party["name"]: party["fleet"] for party in run.about["coalition"]["parties"] if party["fleet"]}
     if diverged := sum(len(run.about[prefix].get("diverged", ())) for prefix in fleets.values()):
         own.failures.append(f"{words.count(diverged, 'sensor')} diverged")
-    poor = {name: how for name, prefix in fleets.items() if (how := shortcoming(run, prefix))}
-    own.failures += _befell(poor, "the fleet ", "fleets have not learned")
+    if poor := {name: how for name, prefix in fleets.items() if (how := shortcoming(run, prefix))}:
+        own.fail(_clause(poor, "the fleet ", "fleets have not learned"), "a fleet has not learned")
 
 
-def _befell(what: Mapping[str, str], noun: str, several: str) -> list[str]:
-    """A clause that names one, or counts several."""
-    return [f"{len(what):,} {several}"] if len(what) > 1 else [f"{noun}“{name}” {how}" for name, how in what.items()]
+def _clause(befell: Mapping[str, str], noun: str, several: str) -> str:
+    """It names one, or counts several."""
+    (name, what), *others = befell.items()
+    return f"{len(befell):,} {several}" if others else f"{noun}“{name}” {what}"
 
 
 def _guessing(requests: pd.DataFrame) -> str:

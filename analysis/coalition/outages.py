@@ -80,7 +80,7 @@ class Outage:
             (self.late, FAR_BEHIND_VOTE, "in the last quarter"),
             (self.unseen, FAR_BEHIND_VOTE, "on rows that it never saw"),
         ):
-            if len(correct) >= ENOUGH and mean(correct) < self.vote - margin:
+            if len(correct) >= ENOUGH and self._is_behind(correct, margin):
                 found.append(f"{words.share(mean(correct))} {where}")
         if found:
             found = [f"accuracy was {words.listed(found)}, against the vote's {words.share(self.vote)} {self.voted}"]
@@ -91,6 +91,16 @@ class Outage:
     def verdict(self) -> str:
         """`yes`, `no`, or `too short to say`."""
         return "no" if self.doubts() else "yes" if len(self.requests) >= ENOUGH else "too short to say"
+
+    def _is_behind(self, correct: "pd.Series[bool]", margin: float) -> bool:
+        return mean(correct) < self.vote - margin
+
+
+class _DeciderOutage(Outage):
+    """A run may have many, and none is ever called trusted: so only a gap that chance cannot explain counts."""
+
+    def _is_behind(self, correct: "pd.Series[bool]", margin: float) -> bool:
+        return clearly_below(correct, self.vote - BEHIND_VOTE)
 
 
 def mean(values: "pd.Series[bool]") -> float:
@@ -137,6 +147,13 @@ def clearly_beats_guessing(requests: pd.DataFrame) -> bool:
     return least_share(mean(requests["correct"]) * trials, trials) > commonest(requests["truth"])[1]
 
 
+def clearly_below(correct: "pd.Series[bool]", accuracy: float) -> bool:
+    """Whether the upper bound of the share that are true, at 95% confidence, is below an accuracy."""
+    from analysis.statistics import least_share
+
+    return 1 - least_share(int((~correct).sum()), len(correct)) < accuracy
+
+
 def outage_rows(requests: pd.DataFrame, faults: pd.DataFrame) -> list[slice]:
     """Each run of requests with no reply that is too long for chance, in order of time."""
     times, blackouts = requests["time"].to_numpy(), faults[faults["kind"] == "blackout"]
@@ -163,16 +180,17 @@ def find_outages(run: Run, requests: pd.DataFrame) -> list[Outage]:
 
 
 def decider_outages(run: Run, prefix: str, asked: pd.DataFrame) -> list[Outage]:
-    """The stretches in which a running decider was offline, or held an old policy. `asked` are the agent's requests."""
-    needed = ("time", "row", "truth", "answer", "version", "staleness", "offline", "down")
-    requests = run.table(f"{prefix}.requests", *needed)
+    """The stretches in which a decider lacked the newest policy, or used one offline. `asked` are the agent's."""
+    requests = run.table(f"{prefix}.requests", "time", "row", "truth", "answer", "version", "staleness", "offline")
     requests = requests.assign(correct=requests["answer"] == requests["truth"], basis="", seen=True)
-    apart = ~requests["down"] & (requests["offline"] | (requests["staleness"] > 0) & (requests["version"] > 0))
-    times, voted, outages = np.r_[requests["time"], run.about["duration"]], asked[asked["vote"].notna()], []
-    for rows in _stretches(apart):
+    times, voted = np.r_[requests["time"], run.about["duration"]], asked[asked["vote"].notna()]
+    outages: list[Outage] = []
+    for rows in _stretches((requests["staleness"] > 0) | requests["offline"] & (requests["version"] > 0)):
         if len(own := requests.iloc[rows]) >= LEAST_REQUESTS:
             start, end = times[rows.start], times[rows.stop]
-            outages.append(Outage(start, end, own, int(own["version"].max()), math.nan, *_vote_near(voted, start)))
+            during = voted["correct_vote"][voted["time"].between(start, end)]
+            vote = (mean(during), "meanwhile") if len(during) >= ENOUGH else _vote_near(voted, start)
+            outages.append(_DeciderOutage(start, end, own, int(own["version"].max()), math.nan, *vote))
     return outages
 
 

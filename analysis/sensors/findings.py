@@ -9,6 +9,7 @@ from analysis.results import Metric, Run
 
 _FEW_ROWS = 30
 _BARELY = 0.75  # a fleet that keeps more than this share of a guess's error is not said to have learned
+RELAPSE = "fell back near guessing"
 FALSE_GAP = "The constraints are broken, so the gap does not say how near the models are to the optimum."
 
 
@@ -74,9 +75,11 @@ def shortcoming(run: Run, prefix: str) -> str:
     if how := near_guessing(run.values[score], guess, run.metrics[score]):
         return f"did {how}"
     # A score that swings can be good at the last measurement by luck.
-    poor = run.measured(score).dropna().map(lambda value: bool(near_guessing(value, guess, run.metrics[score])))
-    relapses = poor.index[poor & ~poor.cummin() & (poor.index >= duration - run.about["window"])] if len(poor) else []
-    return f"fell back near guessing as late as {words.time(relapses[-1], duration)}" if len(relapses) else ""
+    line = run.measured(score).dropna()
+    line = line[run.measured(f"{prefix}.running").reindex(line.index) != 0]
+    poor = line.map(lambda value: bool(near_guessing(value, guess, run.metrics[score]))).astype(bool)
+    relapses = line.index[poor & ~poor.cummin() & (line.index >= duration - run.about["window"])]
+    return f"{RELAPSE} as late as {words.time(relapses[-1], duration)}" if len(relapses) else ""
 
 
 def _score(run: Run, prefix: str) -> str:

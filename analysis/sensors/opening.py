@@ -7,6 +7,7 @@ from analysis.opening import Headline
 from analysis.parts import Contribution
 from analysis.results import Run
 from analysis.sensors.findings import (
+    RELAPSE,
     final,
     has_constraints,
     has_few_rows,
@@ -45,6 +46,7 @@ def _score(run: Run) -> Contribution:
     task = "classify" if fleet["classifies"] else f"predict {words.listed(fleet['outputs'], 2)}"
     how = shortcoming(run, _FLEET)
     own = Contribution(f"{sensors} tried to {task} and {how}" if how else f"{sensors} learned to {task}", bool(how))
+    own.kinds += ["the score fell back near guessing"] * how.startswith(RELAPSE)
     worst = [worst_site(run, _FLEET)] if fleet.get("sites", 1) > 1 else []
     for name in (score, *worst):
         guess = run.about.get("baselines", {}).get(name) or trivial(run, _FLEET)[1]
@@ -54,7 +56,7 @@ def _score(run: Run) -> Contribution:
             beside = f"on {words.count(fleet['test_rows'], 'held-out row')} shared by all; {beside}".removesuffix("; ")
         own.headlines.append(Headline(run.metrics[name].label, final(run, name), beside, "bad" if poor else None))
         if poor and not own.failed:
-            own.failures.append(f"the worst site does {poor}")
+            own.fail(f"the worst site does {poor}", "the worst site is near guessing")
     if has_few_rows(fleet):
         own.warnings.append(f"The score rests on {words.count(fleet['test_rows'], 'row')}, too few to judge by.")
     if not fleet["held_out"]:

@@ -71,10 +71,6 @@ class Measures:
         if metric not in self.metrics:
             raise ResultError(f"No run has the metric '{metric}'. Choose from: {', '.join(self.metrics)}.")
 
-    def final(self, metric: str) -> NDArray[np.float64]:
-        """Each run's final value, with NaN for those that lack the metric."""
-        return self.finals.get(metric, np.full(len(self.design.entries), np.nan))
-
     def mean(self, point: Point, metric: str, confidence: float = 0.95) -> Estimate:
         """The mean of a setting's final values."""
         return mean_interval(list(self._values(point, metric).values()), confidence)

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from analysis import words
 from analysis.opening import Check, Opening, Row, Tone, also, sentence
 from analysis.study.cautions import guess_in, near_guessing, no_better_than_guessing, warnings_of, with_unserved
-from analysis.study.coalitions import coalition_failures
 from analysis.study.design import Point
 from analysis.study.drawing import with_interval
+from analysis.study.failures import own_failures
 from analysis.study.margins import cheapest, from_mild_end, hollow_passes
 from analysis.study.outline import Outline, lowered
 from analysis.study.verdicts import Passes, passes_of, passing
@@ -216,7 +216,7 @@ def _on_the_best(outline: Outline, lines: Sequence[Line]) -> str:
 
 def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     """A clause for each kind of failure, with the number of settings that it befell."""
-    measures, final = outline.measures, outline.measures.final
+    measures = outline.measures
     # With requirements, the user has said which settings may fail, so only the others need a word.
     points = [point for point in measures.members if passes.get(point, True)]
     every = f"{len(measures.members):,} settings"
@@ -224,6 +224,9 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
 
     def clauses(counts: Mapping[str, int], among: str) -> list[str]:
         return [text + f" in {count:,} of {among}" * bool(outline.varied) for text, count in counts.items() if count]
+
+    def final(metric: str) -> NDArray[np.float64]:
+        return measures.finals.get(metric, np.full(len(measures.design.entries), np.nan))
 
     def befell(runs: NDArray[np.bool_], among: Line = points) -> int:
         return sum(bool(runs[measures.members[point]].any()) for point in among)
@@ -243,7 +246,9 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
         "the constraints are broken at the end": 0 if broken else late,
         "batteries ran out": befell(~np.isnan(final("battery.first_death"))),
         "guessing does as well": len(poor.intersection(points)),
-        **{text: befell(runs) for text, runs in coalition_failures(measures).items()},
+        "no policy was learned": befell((final("coalition.retrains") == 0) & (final("coalition.rules") == 0)),
+        "no policy recovered from the last drift": befell(final("coalition.recovered") == 0),
+        **{kind: befell(runs) for kind, runs in own_failures(measures.design).items()},
         "messages could not be sent": befell(final("traffic.missed") > 0),
         "no message arrived": befell((final("traffic.delivery") == 0) & ~silent),
         "no packet arrived": befell(silent),

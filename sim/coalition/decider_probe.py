@@ -26,7 +26,6 @@ _COLUMNS = {
     "version": int,
     "staleness": float,
     "fresh_answer": "str",
-    "down": bool,
     "offline": bool,
 }
 
@@ -80,8 +79,7 @@ class DeciderProbe:
     def _decided(self, request: Request, policy: Policy | None) -> None:
         world, truth, version = self._world, self._truths[request.number], policy.version if policy else 0
         answer = policy.decide(request.features).label if policy else None
-        down = not world.up[self._plan.node]
-        stale = not down and version < len(self._learned)
+        stale = world.up[self._plan.node] and version < len(self._learned)
         fresh = self._learned[-1][1].decide(request.features).label if stale else answer
         staleness = seconds(request.tick - self._behind_since(version)) if stale else 0.0
         offline = world.transport.next_link(self._plan.node, self._part.agent) == NO_LINK
@@ -89,7 +87,9 @@ class DeciderProbe:
             self._counts[f"{scope}requests"] += 1
             self._counts[f"{scope}answered"] += answer is not None
             self._counts[f"{scope}correct"] += answer == truth
-        self._counts.update(fresh_correct=int(fresh == truth), stale=int(stale), down=int(down))
+        self._counts.update(
+            fresh_correct=int(fresh == truth), stale=int(stale), down=int(not world.up[self._plan.node])
+        )
         self._stalest = max(self._stalest, staleness)
         row = int(self._plan.rows[request.number])
-        self._rows.append((seconds(request.tick), row, truth, answer, version, staleness, fresh, down, offline))
+        self._rows.append((seconds(request.tick), row, truth, answer, version, staleness, fresh, offline))

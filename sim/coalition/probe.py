@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from analysis import words
 from analysis.coalition.outages import commonest, outage_rows
 from models.arrays import Floats
 from models.policy.dataset import Points
@@ -215,7 +216,7 @@ class CoalitionProbe:
             if self._attempts:
                 why = "the run ended during the first retrain. Shorten coalition.policy.learning_time"
             elif self._points:
-                why = f"{self._points:,} voted points fired no trigger. See coalition.policy.retrain"
+                why = f"{words.count(self._points, 'voted point')} fired no trigger. See coalition.policy.retrain"
             elif self._unweighed:
                 first = self.part.language.labels[min(self._unweighed)]
                 why = f"the aggregation gave NaN for '{first}', though a party that replied knows that label"

@@ -177,8 +177,7 @@ A run's folder:
     holds: A row for each request to a decider.
     has:
       time row truth answer version: As for the agent.
-      staleness fresh_answer: How long it had been behind, and the newest policy's answer.
-      down offline: Whether it was down, and whether it had no route to the agent.
+      staleness fresh_answer offline: How long it had been behind, the newest policy's answer, and whether it was offline.
 
 A study's folder:
   report.html: The report.

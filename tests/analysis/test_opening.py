@@ -103,6 +103,15 @@ def test_a_lucky_last_measurement_is_not_learning(monkeypatch, scores, said):
     assert (said in verdict, "learned" in verdict) == (True, not said)
 
 
+def test_a_late_reboot_is_no_relapse_unless_it_loses_the_models_and_then_a_study_says_so_too(tmp_path):
+    reboot = {"kind": "crash", "nodes": list(range(6)), "at": 370, "until": 373}
+    scenario = small(duration=400, faults=[reboot], record={"every": 0.5})
+    assert "fell back" not in run_opening(sim.run(scenario)).verdict
+    sweep = {"variants": {"kept": {}, "lost": {"faults.0.state": "lost"}}, "replications": 1}
+    sim.run_study(scenario | {"sweep": sweep}, out=tmp_path, report=False)
+    assert "the score fell back near guessing in 1 of 2 settings" in opening_in(tmp_path).verdict
+
+
 def test_the_slowest_recovery_names_the_metric_that_it_was_measured_by():
     run = Run(
         files_of(small(duration=400, faults=[{"kind": "crash", "node": 1, "at": 200, "until": 205, "state": "lost"}]))

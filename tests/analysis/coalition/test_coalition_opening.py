@@ -1,5 +1,7 @@
 """A coalition's verdict names each part of it that failed, however good the accuracy of the whole."""
 
+import re
+
 import pytest
 
 import sim
@@ -11,6 +13,8 @@ from tests.coalitions import coalition, party
 SWAP = {"kind": "labels", "at": 500, "change": {"surface": "upper", "upper": "surface"}}
 CUT = {"kind": "link_down", "around": "ship", "at": 490, "until": 600}
 CRASH = {"kind": "crash", "node": "ship", "at": 300, "until": 400}
+LIARS = [party(name, unreliable={"wrong": 1, "at": 480}) for name in "ab"]
+LIED_TO = coalition(parties=LIARS, policy={"dataset": {"window": 30}}, duration=600)
 IDLE = {"sensors": 2, "learner": "idle"}
 
 
@@ -56,8 +60,36 @@ def test_a_decider_is_judged_while_it_is_cut_off_and_not_by_its_mean_alone():
     assert opening.warnings[0].startswith("At “ship” from 490 s to 6")
 
 
-def test_a_decider_that_was_down_is_named_with_the_requests_that_it_missed():
-    assert run_opening(sim.run(with_ship(CRASH))).verdict.endswith("but “ship” was down for 100 of its 900 requests.")
+def test_deciders_that_did_as_well_as_the_newest_policy_are_not_blamed_for_chance():
+    ships = [{"name": f"ship {number}"} for number in range(12)]
+    run = sim.run(coalition({"kind": "blackout", "at": 400, "until": 460}, duration=500, deciders=ships))
+    assert min(run.values[name] for name in run.values if name.endswith(".offline_accuracy")) < (
+        run.values["coalition.vote_accuracy"] - 0.05
+    )
+    assert "out of touch" not in run_opening(run).verdict
+
+
+@pytest.mark.parametrize(
+    ("scenario", "said"),
+    [
+        (with_ship(CRASH | {"until": 301}), ""),
+        (with_ship(CRASH | {"until": 320}), "gave no answer to 55 of its 900 requests"),
+        (coalition(deciders=[{"name": "ship"}]), "gave no answer to 35 of its 120 requests"),
+        (
+            with_ship(CRASH | {"until": 301, "state": "lost"}, CUT | {"at": 299, "until": 330}),
+            "could not be trusted while out of touch",
+        ),
+    ],
+)
+def test_a_decider_that_left_requests_unanswered_is_named(scenario, said):
+    verdict = run_opening(sim.run(scenario)).verdict
+    assert verdict.endswith(f"but “ship” {said}.") if said else "but" not in verdict
+
+
+def test_a_collapse_at_the_end_is_not_hidden_by_a_good_mean():
+    run = sim.run(LIED_TO)
+    assert run.values["coalition.accuracy"] > 0.7
+    assert re.search(r"but that fell to [\d.]+% for the last 60 requests", run_opening(run).verdict)
 
 
 def test_a_policy_that_is_far_behind_the_vote_is_named_with_no_outage():
@@ -83,7 +115,9 @@ def test_harm_that_came_with_a_drift_is_not_laid_on_a_fault_alone():
     [
         (with_fleets(buoys={"sensors": 2}), {"coalition.parties.buoys.fleet": IDLE}, "a fleet has not learned"),
         (coalition(duration=300), {"coalition.policy.max_rules": 1}, "the policy is far behind the vote"),
-        (with_ship(), {"faults": [CRASH]}, "a decider is far behind the vote"),
+        (with_ship(), {"faults": [CRASH]}, "a decider left requests unanswered"),
+        (with_ship(CUT), {"coalition.drift": [SWAP]}, "a decider could not be trusted"),
+        (coalition(), {"faults": [{"kind": "blackout", "until": 20}]}, "the policy could not be trusted in an outage"),
     ],
 )
 def test_a_study_names_them_too(tmp_path, scenario, change, said):
