@@ -100,7 +100,14 @@ class Versions:
                 since, target = start, self._accuracy(before, self._under_way(start - 1)) - RECOVERED_WITHIN
             after = np.array([ticks(drift.at) <= start for drift in self.population.drifts])
             served = [(start, before), *(entry for entry in service if start < entry[0] <= following)]
-            back = next((tick for tick, policy in served if policy and self._accuracy(policy, after) >= target), None)
+            # A later drift that will undo the first has not done so until it is under way.
+            first = np.array([ticks(drift.at) <= since for drift in self.population.drifts])
+            back = None
+            for tick, policy in served:
+                so_far = first | after & self._under_way(tick)
+                if policy and min(self._accuracy(policy, holding) for holding in (after, so_far)) >= target:
+                    back = tick
+                    break
             found = {
                 "recovery_time": seconds((end if back is None else back) - since),
                 "recovered": int(back is not None),
