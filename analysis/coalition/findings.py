@@ -122,7 +122,7 @@ def _policies(run: Run) -> str:
     if not value(run, "recovered"):
         return f"{line} No policy had recovered from the last drift by the end."
     if took := value(run, "recovery_time"):
-        line += f" It recovered from the last drift in {words.time(took, run.about['duration'])}"
+        line += f" Its latest recovery from drift took {words.time(took, run.about['duration'])}"
     else:
         line += " The last drift did the policy little harm"
     return f"{line}." if clearly_beats_guessing(read_requests(run)) else f"{line}, which says little so near guessing."

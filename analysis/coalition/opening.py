@@ -47,7 +47,9 @@ def contribution(run: Run) -> Contribution:
     if value(run, "recovered") == 0:
         own.failures.append("no policy recovered from the last drift")
     elif (took := value(run, "recovery_time")) > 0:
-        own.headlines.append(Headline("Recovery from drift", words.time(took, run.about["duration"]), "the last one"))
+        own.headlines.append(
+            Headline("Recovery from drift", words.time(took, run.about["duration"]), "the latest recovery")
+        )
     _fleets(run, own)
     return own
 
@@ -135,10 +137,12 @@ def _deciders_apart(run: Run, requests: pd.DataFrame, own: Contribution) -> None
     for decider in run.about.get("deciders", []):
         name, versions = decider["name"], run.table(f"{decider['prefix']}.requests", "version")["version"]
         unanswered = int((versions == 0).sum())
-        if decider["down"] >= LEAST_REQUESTS or unanswered >= max(LEAST_REQUESTS, _MOST_UNANSWERED * len(versions)):
-            silent[name] = f"gave no answer to {unanswered:,} of its {len(versions):,} requests"
+        long_down = decider["down"] >= LEAST_REQUESTS or (decider["down"] and versions.iloc[-1] == 0)
+        if long_down or unanswered > _MOST_UNANSWERED * len(versions):
+            what = "gave no answer to" if decider["down"] else "had no policy for"
+            silent[name] = f"{what} {unanswered:,} of its {words.count(len(versions), 'request')}"
         if first := next((each for each in decider_outages(run, decider["prefix"], requests) if each.doubts()), None):
-            doubted[name] = f"At “{name}” from {first.span(run)}, {first.doubts()[0]}."
+            doubted[name] = f"At “{name}”, when out of touch from {first.span(run)}, {first.doubts()[0]}."
     if silent:
         own.fail(_clause(silent, "", "deciders left requests unanswered"), "a decider left requests unanswered")
     if doubted:

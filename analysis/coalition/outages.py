@@ -97,7 +97,7 @@ class Outage:
 
 
 class _DeciderOutage(Outage):
-    """A run may have many, and none is ever called trusted: so only a gap that chance cannot explain counts."""
+    """A run may have many, and none is ever called trusted: so a bound on chance takes the place of wider margins."""
 
     def _is_behind(self, correct: "pd.Series[bool]", margin: float) -> bool:
         return clearly_below(correct, self.vote - BEHIND_VOTE)
@@ -180,14 +180,18 @@ def find_outages(run: Run, requests: pd.DataFrame) -> list[Outage]:
 
 
 def decider_outages(run: Run, prefix: str, asked: pd.DataFrame) -> list[Outage]:
-    """The stretches in which a decider lacked the newest policy, or used one offline. `asked` are the agent's."""
+    """Each stretch in which a decider lacked the newest policy or used one offline, and then all their answers as one.
+
+    `asked` are the agent's requests.
+    """
     requests = run.table(f"{prefix}.requests", "time", "row", "truth", "answer", "version", "staleness", "offline")
     requests = requests.assign(correct=requests["answer"] == requests["truth"], basis="", seen=True)
     times, voted = np.r_[requests["time"], run.about["duration"]], asked[asked["vote"].notna()]
+    apart = (requests["staleness"] > 0) | requests["offline"] & (requests["version"] > 0)
     outages: list[Outage] = []
-    for rows in _stretches((requests["staleness"] > 0) | requests["offline"] & (requests["version"] > 0)):
-        if len(own := requests.iloc[rows]) >= LEAST_REQUESTS:
-            start, end = times[rows.start], times[rows.stop]
+    for own in [*(requests.iloc[rows] for rows in _stretches(apart)), requests[apart & (requests["version"] > 0)]]:
+        if len(own) >= LEAST_REQUESTS:
+            start, end = times[own.index[0]], times[own.index[-1] + 1]
             during = voted["correct_vote"][voted["time"].between(start, end)]
             vote = (mean(during), "meanwhile") if len(during) >= ENOUGH else _vote_near(voted, start)
             outages.append(_DeciderOutage(start, end, own, int(own["version"].max()), math.nan, *vote))

@@ -248,12 +248,16 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
         "guessing does as well": len(poor.intersection(points)),
         "no policy was learned": befell((final("coalition.retrains") == 0) & (final("coalition.rules") == 0)),
         "no policy recovered from the last drift": befell(final("coalition.recovered") == 0),
-        **{kind: befell(runs) for kind, runs in own_failures(measures.design).items()},
         "messages could not be sent": befell(final("traffic.missed") > 0),
         "no message arrived": befell((final("traffic.delivery") == 0) & ~silent),
         "no packet arrived": befell(silent),
     }
     found = [*clauses(grave, every), *broken, *clauses(others, looked_at)]
+    # Chance can bring one of these on a few runs among many, so their number is given.
+    numbers = [number for point in points for number in measures.members[point]]
+    among = words.count(len(numbers), "run") + " of those that passed" * (looked_at != every)
+    own = {kind: int(runs[numbers].sum()) for kind, runs in own_failures(measures.design).items()}
+    found += [f"{kind} in {count:,} of {among}" for kind, count in own.items() if count]
     if not found:  # or else the table's marks tell of them
         near = {measures.design.entries[number].point for number in near_guessing(outline)}
         found += clauses({"guessing does nearly as well": len(near.intersection(points))}, looked_at)

@@ -142,4 +142,4 @@ def test_a_slow_recovery_near_guessing_is_still_called_slow(monkeypatch):
     run = sim.run(coalition(drift=[swap]))
     run.values.update({"coalition.recovered": 1, "coalition.recovery_time": 55})
     monkeypatch.setattr(coalition_findings, "clearly_beats_guessing", lambda requests: False)
-    assert "It recovered from the last drift in 55 s, which says little so near guessing." in said(run)
+    assert "Its latest recovery from drift took 55 s, which says little so near guessing." in said(run)

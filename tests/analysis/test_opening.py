@@ -109,7 +109,7 @@ def test_a_late_reboot_is_no_relapse_unless_it_loses_the_models_and_then_a_study
     assert "fell back" not in run_opening(sim.run(scenario)).verdict
     sweep = {"variants": {"kept": {}, "lost": {"faults.0.state": "lost"}}, "replications": 1}
     sim.run_study(scenario | {"sweep": sweep}, out=tmp_path, report=False)
-    assert "the score fell back near guessing in 1 of 2 settings" in opening_in(tmp_path).verdict
+    assert "the score fell back near guessing in 1 of 2 runs" in opening_in(tmp_path).verdict
 
 
 def test_the_slowest_recovery_names_the_metric_that_it_was_measured_by():

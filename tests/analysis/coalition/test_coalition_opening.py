@@ -5,7 +5,7 @@ import re
 import pytest
 
 import sim
-from analysis.closing import run_opening
+from analysis.closing import failures_of, run_opening
 from analysis.faults import recovery_times
 from analysis.study.report import opening_in
 from tests.coalitions import coalition, party
@@ -57,7 +57,16 @@ def test_a_decider_is_judged_while_it_is_cut_off_and_not_by_its_mean_alone():
     assert run.values["deciders.ship.accuracy"] > run.values["deciders.ship.fresh_accuracy"] - 0.1
     opening = run_opening(run)
     assert opening.verdict.endswith("but “ship” could not be trusted while out of touch.")
-    assert opening.warnings[0].startswith("At “ship” from 490 s to 6")
+    assert opening.warnings[0].startswith("At “ship”, when out of touch from 490 s to 6")
+
+
+def test_outages_of_a_decider_that_are_too_short_to_judge_alone_are_judged_together():
+    starts = range(100, 900, 100)
+    cuts = [CUT | {"at": at - 2, "until": at + 40} for at in starts]
+    scenario = with_ship(*cuts, drift=[SWAP | {"at": at} for at in starts])
+    run = sim.run(scenario, {"coalition.deciders.0.requests.every": 5, "coalition.deciders.0.poll": 1})
+    assert run.values["deciders.ship.offline_accuracy"] < 0.6
+    assert "“ship” could not be trusted while out of touch" in failures_of(run)
 
 
 def test_deciders_that_did_as_well_as_the_newest_policy_are_not_blamed_for_chance():
@@ -74,7 +83,8 @@ def test_deciders_that_did_as_well_as_the_newest_policy_are_not_blamed_for_chanc
     [
         (with_ship(CRASH | {"until": 301}), ""),
         (with_ship(CRASH | {"until": 320}), "gave no answer to 55 of its 900 requests"),
-        (coalition(deciders=[{"name": "ship"}]), "gave no answer to 35 of its 120 requests"),
+        (coalition(deciders=[{"name": "ship"}]), "had no policy for 35 of its 120 requests"),
+        (with_ship(CRASH | {"at": 897, "until": None}), "gave no answer to 38 of its 900 requests"),
         (
             with_ship(CRASH | {"until": 301, "state": "lost"}, CUT | {"at": 299, "until": 330}),
             "could not be trusted while out of touch",
@@ -83,7 +93,7 @@ def test_deciders_that_did_as_well_as_the_newest_policy_are_not_blamed_for_chanc
 )
 def test_a_decider_that_left_requests_unanswered_is_named(scenario, said):
     verdict = run_opening(sim.run(scenario)).verdict
-    assert verdict.endswith(f"but “ship” {said}.") if said else "but" not in verdict
+    assert f"but “ship” {said}" in verdict if said else "but" not in verdict
 
 
 def test_a_collapse_at_the_end_is_not_hidden_by_a_good_mean():
@@ -123,4 +133,4 @@ def test_harm_that_came_with_a_drift_is_not_laid_on_a_fault_alone():
 def test_a_study_names_them_too(tmp_path, scenario, change, said):
     sweep = {"variants": {"sound": {}, "failing": change}, "replications": 1}
     sim.run_study(scenario | {"sweep": sweep}, out=tmp_path, report=False)
-    assert opening_in(tmp_path).verdict.endswith(f"but {said} in 1 of 2 settings.")
+    assert opening_in(tmp_path).verdict.endswith(f"but {said} in 1 of 2 runs.")
