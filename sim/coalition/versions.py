@@ -89,29 +89,27 @@ class Versions:
 
         A drift that comes before the recovery from another belongs with it, since it starts from a ruined accuracy.
         """
-        starts = sorted({ticks(drift.at) for drift in self.population.drifts if 0 < ticks(drift.at) < end})
+        begins = np.array([ticks(drift.at) for drift in self.population.drifts], dtype=np.int64)
+        halfway = np.array([ticks(drift.at + drift.over / 2) for drift in self.population.drifts], dtype=np.int64)
+
+        def serving(tick: int) -> Policy | None:
+            return [None, *(policy for entered, policy in service if entered <= tick)][-1]
+
         found: dict[str, float] = {}
-        for start, following in pairwise([*starts, end]):
-            before = [None, *(policy for tick, policy in service if tick <= start)][-1]
+        for start, following in pairwise([*sorted({at for at in begins.tolist() if 0 < at < end}), end]):
             if found.get("recovered") != 0:
-                if before is None:
+                if (before := serving(start)) is None:
                     found = {"recovery_time": math.nan, "recovered": math.nan}
                     continue
                 since, target = start, self._accuracy(before, self._under_way(start - 1)) - RECOVERED_WITHIN
-            after = np.array([ticks(drift.at) <= start for drift in self.population.drifts])
-            served = [(start, before), *(entry for entry in service if start < entry[0] <= following)]
-            # A later drift that will undo the first has not done so until it is under way.
-            first = np.array([ticks(drift.at) <= since for drift in self.population.drifts])
-            back = None
-            for tick, policy in served:
-                so_far = first | after & self._under_way(tick)
-                if policy and min(self._accuracy(policy, holding) for holding in (after, so_far)) >= target:
-                    back = tick
+            found = {"recovery_time": seconds(end - since), "recovered": 0}
+            changes = {start, *halfway.tolist(), *(entered for entered, _ in service)}
+            for tick in sorted(tick for tick in changes if start <= tick <= following):
+                # A later drift that will undo the first has not done so until it is under way.
+                states = (begins <= start, (begins <= since) | (begins <= start) & (halfway <= tick))
+                if (policy := serving(tick)) and min(self._accuracy(policy, state) for state in states) >= target:
+                    found = {"recovery_time": seconds(tick - since), "recovered": 1}
                     break
-            found = {
-                "recovery_time": seconds((end if back is None else back) - since),
-                "recovered": int(back is not None),
-            }
         return found
 
     def _under_way(self, tick: int) -> Bools:

@@ -286,6 +286,7 @@ def test_a_harmless_later_drift_does_not_pass_for_a_recovery_from_an_earlier_one
     assert recovery(grave, harmless) == recovery(grave) == (0, 100)
     swap = grave | {"change": {"upper": "surface", "surface": "upper"}}
     assert recovery(swap, swap | {"at": 150}) == (1, 50)
+    assert recovery(swap, swap | {"at": 150, "over": 2}) == (1, 51)
     assert recovery(swap, swap | {"at": 150, "over": 5000}) == (0, 100)
     assert recovery(harmless | {"at": 50}, grave) == (0, 100)
     assert recovery(harmless | {"at": 50}, harmless) == (1, 0)
