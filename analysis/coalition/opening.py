@@ -137,12 +137,13 @@ def _deciders_apart(run: Run, requests: pd.DataFrame, own: Contribution) -> None
     for decider in run.about.get("deciders", []):
         name, versions = decider["name"], run.table(f"{decider['prefix']}.requests", "version")["version"]
         unanswered = int((versions == 0).sum())
-        long_down = decider["down"] >= LEAST_REQUESTS or (decider["down"] and versions.iloc[-1] == 0)
-        if long_down or unanswered > _MOST_UNANSWERED * len(versions):
-            what = "gave no answer to" if decider["down"] else "had no policy for"
+        down, many = decider["down"], unanswered > _MOST_UNANSWERED * len(versions)
+        missed = down and (down >= LEAST_REQUESTS or many or versions.iloc[-1] == 0)
+        if missed or (many and unanswered >= LEAST_REQUESTS):
+            what = "gave no answer to" if down else "had no policy for"
             silent[name] = f"{what} {unanswered:,} of its {words.count(len(versions), 'request')}"
         if first := next((each for each in decider_outages(run, decider["prefix"], requests) if each.doubts()), None):
-            doubted[name] = f"At “{name}”, when out of touch from {first.span(run)}, {first.doubts()[0]}."
+            doubted[name] = f"At “{name}”, when out of touch between {first.span(run, 'and')}, {first.doubts()[0]}."
     if silent:
         own.fail(_clause(silent, "", "deciders left requests unanswered"), "a decider left requests unanswered")
     if doubted:

@@ -60,9 +60,9 @@ class Outage:
         """For each true label that occurred, its `size` in requests and the `mean` of them answered correctly."""
         return _recall(self.requests)
 
-    def span(self, run: Run) -> str:
+    def span(self, run: Run, word: str = "to") -> str:
         """Such as `60 s to 280 s`."""
-        return " to ".join(words.time(seconds, run.about["duration"]) for seconds in (self.start, self.end))
+        return f" {word} ".join(words.time(seconds, run.about["duration"]) for seconds in (self.start, self.end))
 
     def share(self, basis: str) -> float:
         """The share of decisions that had this basis."""
@@ -187,12 +187,15 @@ def decider_outages(run: Run, prefix: str, asked: pd.DataFrame) -> list[Outage]:
     requests = run.table(f"{prefix}.requests", "time", "row", "truth", "answer", "version", "staleness", "offline")
     requests = requests.assign(correct=requests["answer"] == requests["truth"], basis="", seen=True)
     times, voted = np.r_[requests["time"], run.about["duration"]], asked[asked["vote"].notna()]
-    apart = (requests["staleness"] > 0) | requests["offline"] & (requests["version"] > 0)
+    stale, held = requests["staleness"] > 0, requests["version"] > 0
+    apart = stale & held.cummax() | requests["offline"] & (stale | held)  # a first copy may be on its way
+    # Each vote goes with the decider's last request before it.
+    votes = voted["correct_vote"].set_axis(np.searchsorted(requests["time"], voted["time"], "right") - 1)
     outages: list[Outage] = []
-    for own in [*(requests.iloc[rows] for rows in _stretches(apart)), requests[apart & (requests["version"] > 0)]]:
+    for own in [*(requests.iloc[rows] for rows in _stretches(apart)), requests[apart & held]]:
         if len(own) >= LEAST_REQUESTS:
             start, end = times[own.index[0]], times[own.index[-1] + 1]
-            during = voted["correct_vote"][voted["time"].between(start, end)]
+            during = votes[votes.index.isin(own.index)]
             vote = (mean(during), "meanwhile") if len(during) >= ENOUGH else _vote_near(voted, start)
             outages.append(_DeciderOutage(start, end, own, int(own["version"].max()), math.nan, *vote))
     return outages

@@ -255,6 +255,7 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     found = [*clauses(grave, every), *broken, *clauses(others, looked_at)]
     # Chance can bring one of these on a few runs among many, so their number is given.
     numbers = [number for point in points for number in measures.members[point]]
+    numbers = [number for number in numbers if measures.design.entries[number].status == "done"]
     among = words.count(len(numbers), "run") + " of those that passed" * (looked_at != every)
     own = {kind: int(runs[numbers].sum()) for kind, runs in own_failures(measures.design).items()}
     found += [f"{kind} in {count:,} of {among}" for kind, count in own.items() if count]

@@ -15,6 +15,7 @@ CUT = {"kind": "link_down", "around": "ship", "at": 490, "until": 600}
 CRASH = {"kind": "crash", "node": "ship", "at": 300, "until": 400}
 LIARS = [party(name, unreliable={"wrong": 1, "at": 480}) for name in "ab"]
 LIED_TO = coalition(parties=LIARS, policy={"dataset": {"window": 30}}, duration=600)
+SLOW_LINKS = {"network": {"link": {"latency": 0.3}}}
 IDLE = {"sensors": 2, "learner": "idle"}
 
 
@@ -57,7 +58,7 @@ def test_a_decider_is_judged_while_it_is_cut_off_and_not_by_its_mean_alone():
     assert run.values["deciders.ship.accuracy"] > run.values["deciders.ship.fresh_accuracy"] - 0.1
     opening = run_opening(run)
     assert opening.verdict.endswith("but “ship” could not be trusted while out of touch.")
-    assert opening.warnings[0].startswith("At “ship”, when out of touch from 490 s to 6")
+    assert opening.warnings[0].startswith("At “ship”, when out of touch between 490 s and 6")
 
 
 def test_outages_of_a_decider_that_are_too_short_to_judge_alone_are_judged_together():
@@ -82,6 +83,8 @@ def test_deciders_that_did_as_well_as_the_newest_policy_are_not_blamed_for_chanc
     ("scenario", "said"),
     [
         (with_ship(CRASH | {"until": 301}), ""),
+        (coalition(duration=900, deciders=[{"name": "ship", "requests": {"every": 100}}]), ""),
+        (coalition(duration=400, deciders=[{"name": "ship", "requests": {"every": 0.025}}]) | SLOW_LINKS, ""),
         (with_ship(CRASH | {"until": 320}), "gave no answer to 55 of its 900 requests"),
         (coalition(deciders=[{"name": "ship"}]), "had no policy for 35 of its 120 requests"),
         (with_ship(CRASH | {"at": 897, "until": None}), "gave no answer to 38 of its 900 requests"),
@@ -134,3 +137,5 @@ def test_a_study_names_them_too(tmp_path, scenario, change, said):
     sweep = {"variants": {"sound": {}, "failing": change}, "replications": 1}
     sim.run_study(scenario | {"sweep": sweep}, out=tmp_path, report=False)
     assert opening_in(tmp_path).verdict.endswith(f"but {said} in 1 of 2 runs.")
+    next(tmp_path.glob("runs/sound*/outcome.json")).unlink()
+    assert f"{said} in 1 of 1 run" in opening_in(tmp_path).verdict
