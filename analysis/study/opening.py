@@ -253,15 +253,21 @@ def failures_in(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
         "no packet arrived": befell(silent),
     }
     found = [*clauses(grave, every), *broken, *clauses(others, looked_at)]
-    # Chance can bring one of these on a few runs among many, so their number is given.
-    numbers = [number for point in points for number in measures.members[point]]
-    numbers = [number for number in numbers if measures.design.entries[number].status == "done"]
-    among = words.count(len(numbers), "run") + " of those that passed" * (looked_at != every)
-    own = {kind: int(runs[numbers].sum()) for kind, runs in own_failures(measures.design).items()}
-    found += [f"{kind} in {count:,} of {among}" for kind, count in own.items() if count]
+    found += _in_runs(outline, passes)
     if not found:  # or else the table's marks tell of them
         near = {measures.design.entries[number].point for number in near_guessing(outline)}
         found += clauses({"guessing does nearly as well": len(near.intersection(points))}, looked_at)
     if not (found and with_unserved(outline)[0]):  # or else the verdict is bad already, and a warning tells of them
         found += clauses({"sites ended unserved": befell(final("sensors.unserved_sites") > 0)}, looked_at)
     return found
+
+
+def _in_runs(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
+    """The runs' own failures, in the settings not yet said to fail. Chance can bring a few, so runs are counted."""
+    measures, entries = outline.measures, outline.measures.design.entries
+    good = passes or ({} if measures.design.target is None else _reached(outline))
+    numbers = [n for n, entry in enumerate(entries) if entry.status == "done" and good.get(entry.point, True)]
+    among = words.count(len(numbers), "run")
+    among += f" of the settings that {'passed' if passes else 'converged'}" * (not all(good.values()))
+    counts = {kind: int(runs[numbers].sum()) for kind, runs in own_failures(measures.design).items()}
+    return [f"{kind} in {count:,} of {among}" for kind, count in counts.items() if count]

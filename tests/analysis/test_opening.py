@@ -110,6 +110,9 @@ def test_a_late_reboot_is_no_relapse_unless_it_loses_the_models_and_then_a_study
     sweep = {"variants": {"kept": {}, "lost": {"faults.0.state": "lost"}}, "replications": 1}
     sim.run_study(scenario | {"sweep": sweep}, out=tmp_path, report=False)
     assert "the score fell back near guessing in 1 of 2 runs" in opening_in(tmp_path).verdict
+    for target, named in ((1e-9, False), (1e9, True)):  # a setting that did not converge is marked already
+        sim.run_study(scenario | {"sweep": sweep | {"target": target}}, out=tmp_path / str(named), report=False)
+        assert ("fell back" in opening_in(tmp_path / str(named)).verdict) == named
 
 
 def test_the_slowest_recovery_names_the_metric_that_it_was_measured_by():
