@@ -11,6 +11,7 @@ from analysis.coalition.outages import (
     ENOUGH,
     FAR_BEHIND_VOTE,
     LEAST_REQUESTS,
+    ON_ITS_WAY,
     clearly_beats_guessing,
     clearly_below,
     commonest,
@@ -135,11 +136,12 @@ def _deciders_apart(run: Run, requests: pd.DataFrame, own: Contribution) -> None
     """A mean over the whole run hides the times that a decider is there for."""
     silent, doubted = {}, {}
     for decider in run.about.get("deciders", []):
-        name, versions = decider["name"], run.table(f"{decider['prefix']}.requests", "version")["version"]
-        unanswered = int((versions == 0).sum())
+        asked = run.table(f"{decider['prefix']}.requests", "version", "staleness")
+        name, versions = decider["name"], asked["version"]
+        unanswered, overdue = int((versions == 0).sum()), (asked["staleness"][versions == 0] > ON_ITS_WAY).any()
         down, many = decider["down"], unanswered > _MOST_UNANSWERED * len(versions)
         missed = down and (down >= LEAST_REQUESTS or many or versions.iloc[-1] == 0)
-        if missed or (many and unanswered >= LEAST_REQUESTS):
+        if missed or (many and (overdue or unanswered >= LEAST_REQUESTS)):
             what = "gave no answer to" if down else "had no policy for"
             silent[name] = f"{what} {unanswered:,} of its {words.count(len(versions), 'request')}"
         if first := next((each for each in decider_outages(run, decider["prefix"], requests) if each.doubts()), None):

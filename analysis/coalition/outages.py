@@ -14,6 +14,7 @@ ENOUGH = 50  # requests, for a share of them to count in a verdict
 ENOUGH_OF_A_LABEL = 10
 BEHIND_VOTE, FAR_BEHIND_VOTE, LEAST_RECALL = 0.05, 0.10, 0.5
 OFFLINE_SCORES = ("offline_accuracy", "worst_outage_accuracy")
+ON_ITS_WAY = 5  # seconds for which a decider may wait for its first copy
 _VOTES_BEFORE = 500
 
 
@@ -188,7 +189,8 @@ def decider_outages(run: Run, prefix: str, asked: pd.DataFrame) -> list[Outage]:
     requests = requests.assign(correct=requests["answer"] == requests["truth"], basis="", seen=True)
     times, voted = np.r_[requests["time"], run.about["duration"]], asked[asked["vote"].notna()]
     stale, held = requests["staleness"] > 0, requests["version"] > 0
-    apart = stale & held.cummax() | requests["offline"] & (stale | held)  # a first copy may be on its way
+    overdue = stale & (held.cummax() | (requests["staleness"] > ON_ITS_WAY))
+    apart = overdue | requests["offline"] & (stale | held)
     # Each vote goes with the decider's last request before it.
     votes = voted["correct_vote"].set_axis(np.searchsorted(requests["time"], voted["time"], "right") - 1)
     outages: list[Outage] = []

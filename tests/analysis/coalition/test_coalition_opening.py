@@ -16,6 +16,7 @@ CRASH = {"kind": "crash", "node": "ship", "at": 300, "until": 400}
 LIARS = [party(name, unreliable={"wrong": 1, "at": 480}) for name in "ab"]
 LIED_TO = coalition(parties=LIARS, policy={"dataset": {"window": 30}}, duration=600)
 SLOW_LINKS = {"network": {"link": {"latency": 0.3}}}
+SELDOM = {"every": 100}
 IDLE = {"sensors": 2, "learner": "idle"}
 
 
@@ -83,7 +84,12 @@ def test_deciders_that_did_as_well_as_the_newest_policy_are_not_blamed_for_chanc
     ("scenario", "said"),
     [
         (with_ship(CRASH | {"until": 301}), ""),
-        (coalition(duration=900, deciders=[{"name": "ship", "requests": {"every": 100}}]), ""),
+        (with_ship(CUT | {"at": 30, "until": 36}), "could not be trusted while out of touch"),
+        (
+            coalition(CUT | {"at": 0, "until": 250}, duration=900, deciders=[{"name": "ship", "requests": SELDOM}]),
+            "had no policy for 3 of its 9 requests",
+        ),
+        (coalition(duration=900, deciders=[{"name": "ship", "requests": SELDOM}]), ""),
         (coalition(duration=400, deciders=[{"name": "ship", "requests": {"every": 0.025}}]) | SLOW_LINKS, ""),
         (with_ship(CRASH | {"until": 320}), "gave no answer to 55 of its 900 requests"),
         (coalition(deciders=[{"name": "ship"}]), "had no policy for 35 of its 120 requests"),
