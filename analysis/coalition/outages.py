@@ -194,7 +194,8 @@ def decider_outages(run: Run, prefix: str, asked: pd.DataFrame) -> list[Outage]:
     # Each vote goes with the decider's last request before it.
     votes = voted["correct_vote"].set_axis(np.searchsorted(requests["time"], voted["time"], "right") - 1)
     outages: list[Outage] = []
-    for own in [*(requests.iloc[rows] for rows in _stretches(apart)), requests[apart & held]]:
+    stretches = [*_stretches(apart & ~held), *_stretches(apart)]  # good answers must not hide a spell of none
+    for own in [*(requests.iloc[rows] for rows in stretches), requests[apart & held]]:
         if len(own) >= LEAST_REQUESTS:
             start, end = times[own.index[0]], times[own.index[-1] + 1]
             during = votes[votes.index.isin(own.index)]

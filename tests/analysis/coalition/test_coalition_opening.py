@@ -84,6 +84,10 @@ def test_deciders_that_did_as_well_as_the_newest_policy_are_not_blamed_for_chanc
     ("scenario", "said"),
     [
         (with_ship(CRASH | {"until": 301}), ""),
+        (
+            with_ship(CUT | {"at": 30, "until": 46}, CUT | {"at": 60.5, "until": 850}),
+            "could not be trusted while out of touch",
+        ),
         (with_ship(CUT | {"at": 30, "until": 36}), "could not be trusted while out of touch"),
         (
             coalition(CUT | {"at": 0, "until": 250}, duration=900, deciders=[{"name": "ship", "requests": SELDOM}]),
