@@ -1,7 +1,8 @@
 """A coalition's share of the opening."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -18,6 +19,7 @@ from analysis.coalition.outages import (
     decider_outages,
     find_outages,
     mean,
+    read_decider_requests,
     read_requests,
     weak_recall,
 )
@@ -28,6 +30,8 @@ from analysis.sensors.findings import shortcoming
 
 _MOST_UNANSWERED = 0.1  # of a decider's requests: it has no policy at the start of most runs
 
+_Deciders = Sequence[tuple[Mapping[str, Any], pd.DataFrame]]  # each as `about` has it, and its requests
+
 
 def contribution(run: Run) -> Contribution:
     """Its accuracy, whether its fallback could be trusted, its worst decider, its policy and its fleets."""
@@ -36,8 +40,9 @@ def contribution(run: Run) -> Contribution:
     _ending(run, requests, own)
     _offline(run, requests, own)
     _online(requests, own)
-    _deciders(run, own)
-    _deciders_apart(run, requests, own)
+    deciders = [(each, read_decider_requests(run, each["prefix"])) for each in run.about.get("deciders", [])]
+    _deciders(run, deciders, own)
+    _deciders_apart(run, deciders, requests, own)
     about = run.about["coalition"]
     if policies := value(run, "retrains") + ("start_from" in about):
         beside = f"in the last of {policies:,.0f} policies" if policies > 1 else "in the only policy"
@@ -112,16 +117,15 @@ def _online(requests: pd.DataFrame, own: Contribution) -> None:
         own.warnings.append(f"The policy's {weak}.")
 
 
-def _deciders(run: Run, own: Contribution) -> None:
+def _deciders(run: Run, deciders: _Deciders, own: Contribution) -> None:
     found = []
-    for decider in run.about.get("deciders", []):
-        requests = run.table(f"{decider['prefix']}.requests", "truth")
+    for decider, requests in deciders:
         if len(requests) >= ENOUGH:
             accuracy, fresh = (run.values[f"{decider['prefix']}.{name}"] for name in ("accuracy", "fresh_accuracy"))
             poor = accuracy <= commonest(requests["truth"])[1] or accuracy < fresh - FAR_BEHIND_VOTE
             beside = f"“{decider['name']}”; {words.share(fresh)} with the newest policy; {_guessing(requests)}"
             found.append((not poor, accuracy, beside))
-    if few := len(run.about.get("deciders", [])) - len(found):
+    if few := len(deciders) - len(found):
         own.warnings.append(f"There were too few requests to judge {words.count(few, 'decider')}.")
     if found:
         well, accuracy, beside = min(found)
@@ -132,19 +136,14 @@ def _deciders(run: Run, own: Contribution) -> None:
             own.fail(f"{behind} fell far behind", "a decider fell far behind")
 
 
-def _deciders_apart(run: Run, requests: pd.DataFrame, own: Contribution) -> None:
+def _deciders_apart(run: Run, deciders: _Deciders, asked: pd.DataFrame, own: Contribution) -> None:
     """A mean over the whole run hides the times that a decider is there for."""
     silent, doubted = {}, {}
-    for decider in run.about.get("deciders", []):
-        asked = run.table(f"{decider['prefix']}.requests", "version", "staleness")
-        name, versions = decider["name"], asked["version"]
-        unanswered, overdue = int((versions == 0).sum()), (asked["staleness"][versions == 0] > ON_ITS_WAY).any()
-        down, many = decider["down"], unanswered > _MOST_UNANSWERED * len(versions)
-        missed = down and (down >= LEAST_REQUESTS or many or versions.iloc[-1] == 0)
-        if missed or (many and (overdue or unanswered >= LEAST_REQUESTS)):
-            what = "gave no answer to" if down else "had no policy for"
-            silent[name] = f"{what} {unanswered:,} of its {words.count(len(versions), 'request')}"
-        if first := next((each for each in decider_outages(run, decider["prefix"], requests) if each.doubts()), None):
+    for decider, requests in deciders:
+        name = decider["name"]
+        if what := _unanswered(requests, decider["down"]):
+            silent[name] = what
+        if first := next((each for each in decider_outages(run, requests, asked) if each.doubts()), None):
             doubted[name] = f"At “{name}”, when out of touch between {first.span(run, 'and')}, {first.doubts()[0]}."
     if silent:
         own.fail(_clause(silent, "", "deciders left requests unanswered"), "a decider left requests unanswered")
@@ -152,6 +151,19 @@ def _deciders_apart(run: Run, requests: pd.DataFrame, own: Contribution) -> None
         how = "could not be trusted while out of touch"
         own.fail(_clause(dict.fromkeys(doubted, how), "", f"deciders {how}"), "a decider could not be trusted")
         own.warnings.append(next(iter(doubted.values())))
+
+
+def _unanswered(requests: pd.DataFrame, down: int) -> str:
+    """What a decider missed, unless that was only a moment's crash or the wait for the first policy."""
+    missed = requests[requests["version"] == 0]
+    many = len(missed) > _MOST_UNANSWERED * len(requests)
+    share = f"{len(missed):,} of its {words.count(len(requests), 'request')}"
+    if down:
+        return (
+            f"gave no answer to {share}" if many or down >= LEAST_REQUESTS or not requests["version"].iloc[-1] else ""
+        )
+    overdue = (missed["staleness"] > ON_ITS_WAY).any()
+    return f"had no policy for {share}" if many and (overdue or len(missed) >= LEAST_REQUESTS) else ""
 
 
 def _fleets(run: Run, own: Contribution) -> None:

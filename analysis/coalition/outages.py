@@ -180,13 +180,17 @@ def find_outages(run: Run, requests: pd.DataFrame) -> list[Outage]:
     return outages
 
 
-def decider_outages(run: Run, prefix: str, asked: pd.DataFrame) -> list[Outage]:
+def read_decider_requests(run: Run, prefix: str) -> pd.DataFrame:
+    """A decider's table of requests, with the columns by which an outage of the agent's is judged."""
+    requests = run.table(f"{prefix}.requests", "time", "row", "truth", "answer", "version", "staleness", "offline")
+    return requests.assign(correct=requests["answer"] == requests["truth"], basis="", seen=True)
+
+
+def decider_outages(run: Run, requests: pd.DataFrame, asked: pd.DataFrame) -> list[Outage]:
     """Each stretch in which a decider lacked the newest policy or used one offline, and then all their answers as one.
 
     `asked` are the agent's requests.
     """
-    requests = run.table(f"{prefix}.requests", "time", "row", "truth", "answer", "version", "staleness", "offline")
-    requests = requests.assign(correct=requests["answer"] == requests["truth"], basis="", seen=True)
     times, voted = np.r_[requests["time"], run.about["duration"]], asked[asked["vote"].notna()]
     stale, held = requests["staleness"] > 0, requests["version"] > 0
     overdue = stale & (held.cummax() | (requests["staleness"] > ON_ITS_WAY))

@@ -58,7 +58,7 @@ def barely_beats(score: float, guess: float, metric: Metric) -> bool:
     return 1 - score > _BARELY * (1 - guess) if metric.better == "higher" else score > _BARELY * guess
 
 
-def near_guessing(score: float, guess: float, metric: Metric) -> str:
+def beside_guess(score: float, guess: float, metric: Metric) -> str:
     """Such as `no better than guessing`. Nothing for a score that shows learning, or where either is not known."""
     if math.isnan(score) or math.isnan(guess):
         return ""
@@ -72,12 +72,12 @@ def shortcoming(run: Run, prefix: str) -> str:
     score, guess, duration = score_of(run, prefix), trivial(run, prefix)[1], run.about["duration"]
     if not run.values[f"{prefix}.running"] or math.isnan(run.values[score]):
         return ""
-    if how := near_guessing(run.values[score], guess, run.metrics[score]):
+    if how := beside_guess(run.values[score], guess, run.metrics[score]):
         return f"did {how}"
     # A score that swings can be good at the last measurement by luck.
     line = run.measured(score).dropna()
     line = line[run.measured(f"{prefix}.running").reindex(line.index) != 0]
-    poor = line.map(lambda value: bool(near_guessing(value, guess, run.metrics[score]))).astype(bool)
+    poor = line.map(lambda value: bool(beside_guess(value, guess, run.metrics[score]))).astype(bool)
     relapses = line.index[poor & ~poor.cummin() & (line.index >= duration - run.about["window"])]
     return f"{RELAPSE} as late as {words.time(relapses[-1], duration)}" if len(relapses) else ""
 

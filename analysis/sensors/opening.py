@@ -8,10 +8,10 @@ from analysis.parts import Contribution
 from analysis.results import Run
 from analysis.sensors.findings import (
     RELAPSE,
+    beside_guess,
     final,
     has_constraints,
     has_few_rows,
-    near_guessing,
     score_of,
     shortcoming,
     trivial,
@@ -46,11 +46,11 @@ def _score(run: Run) -> Contribution:
     task = "classify" if fleet["classifies"] else f"predict {words.listed(fleet['outputs'], 2)}"
     how = shortcoming(run, _FLEET)
     own = Contribution(f"{sensors} tried to {task} and {how}" if how else f"{sensors} learned to {task}", bool(how))
-    own.kinds += ["the score fell back near guessing"] * how.startswith(RELAPSE)
+    own.kinds += [f"the score {RELAPSE}"] * how.startswith(RELAPSE)
     worst = [worst_site(run, _FLEET)] if fleet.get("sites", 1) > 1 else []
     for name in (score, *worst):
         guess = run.about.get("baselines", {}).get(name) or trivial(run, _FLEET)[1]
-        poor = how if name == score else near_guessing(run.values[name], guess, run.metrics[name])
+        poor = how if name == score else beside_guess(run.values[name], guess, run.metrics[name])
         beside = "" if math.isnan(guess) else f"guessing scores {words.quantity(guess, run.metrics[name].unit)}"
         if name == score and fleet.get("shared") and fleet["held_out"]:
             beside = f"on {words.count(fleet['test_rows'], 'held-out row')} shared by all; {beside}".removesuffix("; ")

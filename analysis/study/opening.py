@@ -266,8 +266,7 @@ def _in_runs(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     """The runs' own failures, in the settings not yet said to fail. Chance can bring a few, so runs are counted."""
     measures, entries = outline.measures, outline.measures.design.entries
     good = passes or ({} if measures.design.target is None else _reached(outline))
-    numbers = [n for n, entry in enumerate(entries) if entry.status == "done" and good.get(entry.point, True)]
-    among = words.count(len(numbers), "run")
+    folders = [entry.folder for entry in entries if entry.status == "done" and good.get(entry.point, True)]
+    among = words.count(len(folders), "run")
     among += f" of the settings that {'passed' if passes else 'converged'}" * (not all(good.values()))
-    counts = {kind: int(runs[numbers].sum()) for kind, runs in own_failures(measures.design).items()}
-    return [f"{kind} in {count:,} of {among}" for kind, count in counts.items() if count]
+    return [f"{kind} in {count:,} of {among}" for kind, count in own_failures(folders).items()]

@@ -13,7 +13,7 @@ from sim.clock import Phase, Process, seconds, ticks
 from sim.coalition.parties import PartyPlan
 from sim.network.transport import Message
 from sim.sensors.process import FleetProcess
-from sim.settings.errors import RunError
+from sim.settings.errors import RunError, named
 from sim.world.world import World
 
 QUERY, REPLY = "confidences?", "confidences"
@@ -106,7 +106,7 @@ class ModelResponder(Responder):
                 self._block = block, self._model.confidences(self._inputs(number - offset, _REQUESTS_A_BLOCK))
             except Exception as error:
                 name, now = self.plan.settings.name, seconds(self.world.clock.now)
-                raise RunError(f"The model of '{name}' failed at {now:g} s: {type(error).__name__}: {error}") from error
+                raise RunError(f"The model of '{name}' failed at {now:g} s: {named(error)}") from error
         return np.asarray(self._block[1][offset])
 
     def _fit(self) -> LocalModel:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import pairwise
 
 import numpy as np
@@ -90,7 +90,6 @@ class Versions:
         A drift that comes before the recovery from another belongs with it, since it starts from a ruined accuracy.
         """
         begins = np.array([ticks(drift.at) for drift in self.population.drifts], dtype=np.int64)
-        halfway = np.array([ticks(drift.at + drift.over / 2) for drift in self.population.drifts], dtype=np.int64)
 
         def serving(tick: int) -> Policy | None:
             return [None, *(policy for entered, policy in service if entered <= tick)][-1]
@@ -103,18 +102,23 @@ class Versions:
                     continue
                 since, target = start, self._accuracy(before, self._under_way(start - 1)) - RECOVERED_WITHIN
             found = {"recovery_time": seconds(end - since), "recovered": 0}
-            changes = {start, *halfway.tolist(), *(entered for entered, _ in service)}
+            changes = {start, *self._halfway.tolist(), *(entered for entered, _ in service)}
             for tick in sorted(tick for tick in changes if start <= tick <= following):
                 # A later drift that will undo the first has not done so until it is under way.
-                states = (begins <= start, (begins <= since) | (begins <= start) & (halfway <= tick))
-                if (policy := serving(tick)) and min(self._accuracy(policy, state) for state in states) >= target:
+                states = (begins <= start, (begins <= since) | (begins <= start) & self._under_way(tick))
+                if (policy := serving(tick)) and all(self._accuracy(policy, state) >= target for state in states):
                     found = {"recovery_time": seconds(tick - since), "recovered": 1}
                     break
         return found
 
+    @cached_property
+    def _halfway(self) -> Ints:
+        """The first tick at which most rows follow each drift."""
+        return np.array([ticks(each.at) + (ticks(each.over) + 1) // 2 for each in self.population.drifts], np.int64)
+
     def _under_way(self, tick: int) -> Bools:
         """The drifts that most rows follow at this tick."""
-        return np.array([drift.progress(np.array([tick]))[0] >= 0.5 for drift in self.population.drifts], dtype=bool)
+        return self._halfway <= tick
 
     def _accuracy(self, policy: Policy, holding: Bools) -> float:
         labels, chances = self.population.state(self.rows, holding)

@@ -19,7 +19,7 @@ import distributed
 from dask.system import CPU_COUNT
 
 from sim.running.provenance import code_digest
-from sim.settings.errors import InputError, RunError
+from sim.settings.errors import InputError, RunError, named
 from sim.settings.warning import warn
 from sim.studies.jobs import Job, Luggage, Outcome, execute
 
@@ -194,7 +194,7 @@ class Dispatcher:
         except (CancelledError, TimeoutError, distributed.KilledWorker):
             pass
         except Exception as error:
-            return Outcome("failed", f"The worker could not start the run: {type(error).__name__}: {error}")
+            return Outcome("failed", f"The worker could not start the run: {named(error)}")
         finally:
             future.release()
         self._admitted.pop(address, None)
