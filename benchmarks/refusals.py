@@ -79,6 +79,11 @@ CASES = {
     "categories": COALITION % ("categories.csv", PARTY),
     "scenario_bytes": FEW + "#" * 2_000_000,
     "scenario_values": FEW + "description: [" + "1, " * 200_000 + "]",
+    "after_many_links": SENSORS % ("nodes: 20000", "period: 0.0009 ms")
+    + f"network: {{topology: {{kind: edges, links: {[[n % 20_000, n // 4 + 1] for n in range(66_000)]}}}}}",
+    "after_many_faults": SENSORS % ("nodes: 20000", "period: 0.0009 ms")
+    + "faults:\n"
+    + "".join(f"- {{kind: crash, node: {n % 20_000}, at: {n % 100} s}}\n" for n in range(45_000)),
     "scenario_depth": FEW + "description: " + "[" * 41 + "]" * 41,
 }
 

@@ -1,8 +1,9 @@
 """The base of every group of settings, and the types of value that many of them share."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, NamedTuple, TypeVar, get_args
 
 from pydantic import (
     BaseModel,
@@ -49,27 +50,37 @@ class Settings(BaseModel):
     def _read_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
+        keys = _keys_of(cls)
         for key in data:
             if key[:1].isdigit() and data[key] is None:
                 raise wrong(key, "Inside braces, a comma starts a new key. Write a decimal point, as in 0.5.")
-            if key not in cls.known_keys():
+            if key not in keys.known:
                 raise wrong(key, f"There is no such key. {suggest(key, cls.known_keys())}")
         # A list or a section whose lines are all commented out reads as null, and means that it is empty.
-        groups = {
-            name
-            for name, field in cls.model_fields.items()
-            if field.default_factory or isinstance(field.default, list | dict | Settings)
-        }
-        return {key: cls._spelt(key, value) for key, value in data.items() if value is not None or key not in groups}
+        given = {key: value for key, value in data.items() if value is not None or key not in keys.groups}
+        for key, value in given.items():
+            if isinstance(value, str) and value.lower() in keys.choices.get(key, ()):
+                given[key] = value.lower()
+        return given
 
-    @classmethod
-    def _spelt(cls, key: str, value: object) -> object:
-        """A fixed choice as the field spells it, whatever its letter case."""
-        if not (isinstance(value, str) and key in cls.model_fields):
-            return value
-        annotation = cls.model_fields[key].annotation
-        choices = [word for part in (annotation, *get_args(annotation)) for word in get_args(part)]
-        return value.lower() if value.lower() in choices else value
+
+class _Keys(NamedTuple):
+    known: set[str]
+    groups: set[str]  # lists and sections
+    choices: dict[str, list[object]]  # among them each key's fixed words, which may be in any letter case
+
+
+@lru_cache(maxsize=1024)
+def _keys_of(settings: type[Settings]) -> _Keys:
+    fields = settings.model_fields.items()
+    return _Keys(
+        set(settings.known_keys()),
+        {name for name, field in fields if field.default_factory or isinstance(field.default, list | dict | Settings)},
+        {
+            name: [word for part in (field.annotation, *get_args(field.annotation)) for word in get_args(part)]
+            for name, field in fields
+        },
+    )
 
 
 def listed(value: object) -> object:

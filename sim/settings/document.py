@@ -1,25 +1,21 @@
 """A scenario as plain data that remembers where each value was written: YAML, `extends` and overrides."""
 
-import re
 from collections.abc import Iterable, Iterator, KeysView, Mapping, ValuesView
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import lru_cache
 from io import IOBase, StringIO
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from sim.settings import limits
 from sim.settings.errors import InputError, Key, suggest
 from sim.settings.kinds import Kind
 from sim.settings.objects import as_file, briefly
 from sim.settings.warning import warn
-from sim.settings.yaml_size import DEEPEST, check_expansion, too_large
+from sim.settings.yaml_reading import read_yaml
 
 SHIPPED = Path(__file__).parents[2] / "scenarios"
 PRESET_KEYS = ("latency", "speed", "bandwidth", "send_energy", "receive_energy")  # those that a `preset` decides
@@ -29,8 +25,6 @@ RADIO_PRESET_KEYS = (
     *("errors", "min_snr", "min_sir", "busy_level", "bit_rate", "overhead", "ack_size", "max_payload", "turnaround"),
     *("spacing", "backoff_period", "sense_time", "spreading_factor", "channel_width", "duty_cycle"),
 )
-_SHORT = 10_000  # characters; with no alias, such a text is read in a moment
-_PLAIN_TAGS = {"map", "seq", "str", "int", "float", "bool", "null", "timestamp"}
 
 
 class Text(str):
@@ -205,16 +199,20 @@ def _copied(value: Any) -> Any:
 
 def _as_text(value: object, folder: Path) -> Any:
     """A copy of plain data in which every string is a `Text`, by default of the absolute `folder`."""
-    if isinstance(value, Mapping):
-        return {str(key): _as_text(item, folder) for key, item in value.items()}
-    if isinstance(value, range | Iterator) and not isinstance(value, IOBase):
-        value = _listed(value)
-    if isinstance(value, list | tuple | KeysView | ValuesView):
-        return [_as_text(item, folder) for item in value]
-    if isinstance(value := as_file(value) or value, str | Path):
+    if isinstance(value, str | Path):
         text = Text(value)
         text.folder = value.folder if isinstance(value, Text) else folder
         return text
+    if type(value) in (int, float):  # most of a long scenario
+        return value
+    if isinstance(value, Mapping):
+        return {str(key): _as_text(item, folder) for key, item in value.items()}
+    if isinstance(value, list | tuple | KeysView | ValuesView):
+        return [_as_text(item, folder) for item in value]
+    if isinstance(value, range | Iterator) and not isinstance(value, IOBase):
+        return _as_text(_listed(value), folder)
+    if file := as_file(value):
+        return _as_text(file, folder)
     return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
 
 
@@ -229,56 +227,5 @@ def _listed(values: Iterable[object]) -> list[object]:
 
 def _parse(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:
     """A text's data, and the place of each key. Both are the caller's to change."""
-    data, places = _built(text, name, folder.absolute())
-    return _as_text(data, folder), dict(places)
-
-
-@lru_cache(maxsize=16)  # since a script may run one file thousands of times
-def _built(text: str, name: str, folder: Path) -> tuple[object, dict[Key, str]]:
-    """Build the data from YAML's nodes, so that aliases become copies, are counted, and keys keep their lines."""
-    if len(text) > _SHORT or "*" in text:
-        check_expansion(text, name)
-    yaml = YAML(typ="safe", pure=True)
-    places: dict[Key, str] = {(): name}
-    budget = limits.SCENARIO_VALUES
-
-    def build(node: Node, key: Key, line: int) -> Any:
-        nonlocal budget
-        budget -= 1
-        if key:
-            places[key] = f"{name}:{line + 1}"
-        if budget < 0 or len(key) > DEEPEST:
-            raise too_large(name)
-        if str(node.tag).rpartition(":")[2] not in _PLAIN_TAGS:
-            raise InputError(f"{name}:{line + 1}: the tag {node.tag} has no meaning in a scenario. Remove it.")
-        if isinstance(node, SequenceNode):
-            return [build(item, (*key, n), item.start_mark.line) for n, item in enumerate(node.value)]
-        if not isinstance(node, MappingNode):
-            # Dates, and whole numbers such as 007 or 1_2, stay as they were typed, in case they are names.
-            tag = str(node.tag).rpartition(":")[2]
-            as_typed = tag == "timestamp" or (tag == "int" and not re.fullmatch(r"0|-?[1-9]\d*", node.value))
-            return _as_text(node.value if as_typed else yaml.constructor.construct_object(node), folder)
-        own: dict[str, Any] = {}
-        inherited: dict[str, Any] = {}
-        for label, item in node.value:
-            word, row = str(label.value), label.start_mark.line
-            if word == "<<":
-                merged = build(item, key, row)
-                for source in merged if isinstance(merged, list) else [merged]:
-                    inherited = dict(source) | inherited
-            elif word in own:
-                first = places[(*key, word)]
-                raise InputError(f"{name}:{row + 1}: the key '{word}' is repeated from {first}. Keep one of them.")
-            else:
-                own[word] = build(item, (*key, word), row)
-        return inherited | own
-
-    try:
-        root = yaml.compose(text)
-        return None if root is None else build(root, (), 0), places
-    except MarkedYAMLError as error:
-        mark = error.problem_mark or error.context_mark
-        hint = " Indent with spaces, not tabs." if "\\t" in str(error.problem) else ""
-        raise InputError(f"{name}:{mark.line + 1}: this is not valid YAML: {error.problem}.{hint}") from None
-    except (YAMLError, RecursionError, ValueError, TypeError, KeyError) as error:
-        raise InputError(f"{name}: this is not valid YAML: {error}") from None
+    data, places = read_yaml(text, name)
+    return _as_text(data, folder.absolute()), dict(places)

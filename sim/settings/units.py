@@ -61,8 +61,10 @@ def worded_time(seconds: float, *, up: bool = False, digits: int = 3) -> str:
 
 def _size(unit: str, units: dict[str, float]) -> float | None:
     """Letter case is free, except where it tells bytes from bits."""
+    if unit in units:
+        return units[unit]
     alike = {size for name, size in units.items() if name.casefold() == unit.casefold()}
-    return alike.pop() if len(alike) == 1 else units.get(unit)
+    return alike.pop() if len(alike) == 1 else None
 
 
 def _parse(value: object, units: dict[str, float], what: str) -> object:
