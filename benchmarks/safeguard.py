@@ -1,4 +1,7 @@
-"""The default learner with its safeguard and without, on random tables in which a few sites differ much."""
+"""The default learner with its safeguard and without, on random tables in which a few sites differ much.
+
+Name another learner, such as `conservative`, to try that one.
+"""
 
 import logging
 import math
@@ -29,7 +32,7 @@ def scenario(seed: int, folder: Path) -> dict[str, object]:
         "duration": 600,
         "data": uneven_table(folder, seed, *shape, shift=pick([0, 300])),
         "network": {"topology": pick(TOPOLOGIES), "link": {"loss": pick([0, 0, 0.3])}},
-        "sensors": {},
+        "sensors": {"learner": sys.argv[1]} if sys.argv[1:] else {},
         "faults": pick([[], [], [RESTART]]),
         "record": {"every": 600},
     }

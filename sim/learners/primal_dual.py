@@ -19,6 +19,8 @@ from sim.settings.warning import warn
 
 _UNTUNED_MAX_ORDER = 100
 _PAPERS_DAMPING = 1e-5
+# At the default damping of one-sided duals, a sensor's pull settles at up to this many times its mean violation.
+_DAMPED_GAIN = 4
 _TRANSIENT = 100  # updates: a schedule has this long to shrink a step that would be unstable
 
 
@@ -33,15 +35,17 @@ def _steady_step(calibration: Calibration) -> float:
     return defaults.steady_step(calibration.classifies, calibration.rows.targets, distance)
 
 
-def _safeguard(calibration: Calibration) -> "Safeguard | bool":
+def _safeguard(calibration: Calibration, damped: bool) -> "Safeguard | bool":
     problem, rows = calibration.problem, calibration.rows
     if not np.isfinite(problem.tolerance).any():
         return False
-    bounds = defaults.pull_bounds(
+    above, down_to = defaults.pull_bounds(
         calibration.classifies, rows.targets, problem.tolerance.min(), problem.squared_proximity
     )
-    above, down_to = (defaults.rounded(bound / defaults.largest_value(problem.kernel, rows.inputs)) for bound in bounds)
-    return Safeguard(above=above, down_to=down_to)
+    if damped and not problem.squared_proximity:
+        above *= _DAMPED_GAIN
+    largest = defaults.largest_value(problem.kernel, rows.inputs)
+    return Safeguard(above=defaults.rounded(above / largest), down_to=defaults.rounded(down_to / largest))
 
 
 class KernelLearner(GradientLearner):
@@ -133,8 +137,9 @@ class Safeguard(Settings):
     """Bounds on a sensor's pull: η times the sum of the duals that act on it.
 
     Under `absolute` proximity, `above` is by default 3 times the least tolerance or, if that is more, 0.75 of the
-    targets' root mean square (labels: 3). `down_to` is half the least tolerance, and at least 0.02 of the default one.
-    Under `squared` they are 1.25 and 0.25. Both are divided by the largest κ(x, x).
+    targets' root mean square (labels: 3). For `conservative` with at least its default damping, it is 4 times that.
+    `down_to` is half the least tolerance, and at least 0.02 of the default one. Under `squared` they are 1.25 and 0.25.
+    Both are divided by the largest κ(x, x).
     """
 
     above: Positive
@@ -160,9 +165,10 @@ class Conservative(AskingLearner):
 
     def with_defaults(self, calibration: Calibration) -> Self:
         fitted, damping = super().with_defaults(calibration), self.dual_regularization
+        # At the default step, one-sided duals can grow without end, where only a neighbour samples.
+        enough = most_neighbours(calibration) / _DAMPED_GAIN
         if damping is None:
-            # At the default step, one-sided duals can grow without end, where only a neighbour samples.
-            damping = _PAPERS_DAMPING if self.step or self.two_sided else most_neighbours(calibration) / 4
+            damping = _PAPERS_DAMPING if self.step or self.two_sided else enough
         steady = _steady_step(calibration) / defaults.largest_value(calibration.problem.kernel, calibration.rows.inputs)
         pulls = min(self.ask_neighbours or most_neighbours(calibration), most_neighbours(calibration)) * (
             2 if self.two_sided else 1
@@ -173,7 +179,7 @@ class Conservative(AskingLearner):
                 f"may make the duals grow without end. Try {steady:.2g}, a schedule, or a wider tolerance."
             )
         guard = self.step is None if self.safeguard is None else self.safeguard
-        guard = _safeguard(calibration) if guard is True else guard
+        guard = _safeguard(calibration, damped=damping >= enough and not self.two_sided) if guard is True else guard
         return fitted.model_copy(update={"dual_regularization": damping, "safeguard": guard})
 
 

@@ -54,6 +54,24 @@ def test_a_sound_run_is_unchanged(changes):
     assert record(scenario, changes).summary == record(scenario, changes | UNGUARDED).summary
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_conservative_keeps_its_numbers_where_damping_alone_holds_its_duals(tmp_path, seed):
+    data = uneven_table(tmp_path, seed, sites=30, odd=1, height=100)
+    scenario = {"duration": 400, "record": {"every": 400}, "data": data, "sensors": {"learner": "conservative"}}
+    scenario["network"] = {"topology": {"kind": "nearest", "neighbours": 2}}
+    plain = record(scenario, UNGUARDED)
+    assert share_of_trivial(plain) < 1
+    assert record(scenario).summary == plain.summary
+
+
+def test_conservative_is_still_guarded_against_wild_readings():
+    glitch = {"kind": "stuck", "node": 0, "value": 30, "at": 100, "until": 110}
+    scenario = {"duration": 1000, "data": {"synthetic": {"nodes": 12}}, "sensors": {"learner": "conservative"}}
+    result = record(scenario | {"faults": [glitch], "record": {"every": 1000}})
+    assert "the safeguard shortened its steps" in result.about["warnings"][-1]
+    assert share_of_trivial(result) < 0.5
+
+
 @pytest.mark.parametrize(
     ("learner", "guarded"),
     [({}, True), ({"kind": "conservative"}, True), ({"step": 0.05}, False), ({"step": 0.05, "safeguard": True}, True)],
