@@ -50,7 +50,8 @@ _AFTER_DRIFT = {
         "Recovery time",
         "s",
         f"From the start of the last drift until a policy is within {100 * RECOVERED_WITHIN:g} points of the accuracy "
-        "before it; or until the end, if none is. Drifts with no recovery between them count as one, from the first.",
+        "before it; or until the end, if none is. Drifts with no recovery between them count as one, from the first. "
+        "No recovery is timed from a drift that meets no policy, nor after it unless it was harmless.",
         "lower",
         final=True,
     ),

@@ -88,6 +88,7 @@ class Versions:
         """How long the policy took to recover from the last drift, given when each one entered service.
 
         A drift that comes before the recovery from another belongs with it, since it starts from a ruined accuracy.
+        So after one that met no policy and could harm one, a failure to recover can be shown, but no recovery.
         """
         begins = np.array([ticks(drift.at) for drift in self.population.drifts], dtype=np.int64)
 
@@ -95,10 +96,12 @@ class Versions:
             return [None, *(policy for entered, policy in service if entered <= tick)][-1]
 
         found: dict[str, float] = {}
+        unknown, may_be_ruined = {"recovery_time": math.nan, "recovered": math.nan}, False
         for start, following in pairwise([*sorted({at for at in begins.tolist() if 0 < at < end}), end]):
             if found.get("recovered") != 0:
                 if (before := serving(start)) is None:
-                    found = {"recovery_time": math.nan, "recovered": math.nan}
+                    found = unknown
+                    may_be_ruined |= self._most_harm(begins < start, begins <= start) > RECOVERED_WITHIN
                     continue
                 since, target = start, self._accuracy(before, self._under_way(start - 1)) - RECOVERED_WITHIN
             found = {"recovery_time": seconds(end - since), "recovered": 0}
@@ -109,7 +112,12 @@ class Versions:
                 if (policy := serving(tick)) and all(self._accuracy(policy, state) >= target for state in states):
                     found = {"recovery_time": seconds(tick - since), "recovered": 1}
                     break
-        return found
+        return unknown if may_be_ruined and found["recovered"] else found
+
+    def _most_harm(self, before: Bools, after: Bools) -> float:
+        """The most accuracy that any policy can lose between these two sets of drifts: their total variation."""
+        (old, was), (new, now) = (self.population.state(self.rows, holding) for holding in (before, after))
+        return float(1 - np.minimum(was / was.sum(), now / now.sum())[old == new].sum())
 
     @cached_property
     def _halfway(self) -> Ints:

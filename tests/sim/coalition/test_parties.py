@@ -290,3 +290,21 @@ def test_a_harmless_later_drift_does_not_pass_for_a_recovery_from_an_earlier_one
     assert recovery(swap, swap | {"at": 150, "over": 5000}) == (0, 100)
     assert recovery(harmless | {"at": 50}, grave) == (0, 100)
     assert recovery(harmless | {"at": 50}, harmless) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    ("first", "faults"), [(20, []), (60, [{"kind": "crash", "node": "agent", "at": 50, "until": 55, "state": "lost"}])]
+)
+def test_no_recovery_is_timed_from_an_accuracy_that_a_drift_with_no_policy_may_have_ruined(first, faults):
+    grave = {"kind": "labels", "at": first, "change": {"upper": "surface", "middle": "deep"}}
+    skewed = {"kind": "arrivals", "at": first, "where": {"temperature": {"min": 20}}}
+    harmless = {"kind": "labels", "at": 150, "where": {"temperature": {"min": 24}}, "change": {"deep": "upper"}}
+    later = {"kind": "labels", "at": 150, "change": {"surface": "deep"}}
+
+    def recovery(*drifts):
+        summary = record(coalition(*faults, drift=list(drifts), duration=200)).summary
+        return summary["coalition.recovered"], summary["coalition.recovery_time"]
+
+    assert np.isnan([recovery(grave), recovery(grave, harmless), recovery(skewed, harmless)]).all()
+    assert recovery(grave, later) == (0, 50)
+    assert recovery(harmless | {"at": first}, harmless) == (1, 0)
