@@ -26,7 +26,7 @@ from analysis.coalition.outages import (
 from analysis.opening import Headline
 from analysis.parts import Contribution
 from analysis.results import Run
-from analysis.sensors.findings import shortcoming
+from analysis.sensors.findings import late_replies, shortcoming
 
 _MOST_UNANSWERED = 0.1  # of a decider's requests: it has no policy at the start of most runs
 
@@ -172,6 +172,8 @@ def _fleets(run: Run, own: Contribution) -> None:
         own.failures.append(f"{words.count(diverged, 'sensor')} diverged")
     if poor := {name: how for name, prefix in fleets.items() if (how := shortcoming(run, prefix))}:
         own.fail(_clause(poor, "the fleet ", "fleets have not learned"), "a fleet has not learned")
+    for name, prefix in fleets.items():
+        own.warnings += late_replies(run, prefix, f"coalition.parties.{name}.fleet")
 
 
 def _clause(befell: Mapping[str, str], noun: str, several: str) -> str:

@@ -8,6 +8,7 @@ from analysis import words
 from analysis.results import Metric, Run
 
 _FEW_ROWS = 30
+_OFTEN = 0.25
 _BARELY = 0.75  # a fleet that keeps more than this share of a guess's error is not said to have learned
 RELAPSE = "fell back near guessing"
 FALSE_GAP = "The constraints are broken, so the gap does not say how near the models are to the optimum."
@@ -161,6 +162,17 @@ def default_tolerance(values: Sequence[float]) -> str:
     """A caution for a verdict on constraints that the user never set."""
     ends = " to ".join(dict.fromkeys(words.number(value) for value in (min(values), max(values))))
     return f"The tolerance of the constraints, {ends}, is a default chosen by Shoal: `problem.tolerance` sets it."
+
+
+def late_replies(run: Run, prefix: str, key: str) -> list[str]:
+    """A warning, if many of a fleet's queries went unanswered and lateness is much of the loss. `key` is its own."""
+    success, late = run.values[f"{prefix}.exchange_success"], run.values["network.lost_by_cause.late"]
+    if not (success <= 1 - _OFTEN and late and late >= _OFTEN * run.values["network.lost"]):
+        return []
+    return [
+        f"{words.count(late, 'packet')} came too late, and {words.share(1 - success)} of queries had no reply: "
+        f"raise {key}.deadline and {key}.period."
+    ]
 
 
 def has_few_rows(fleet: Mapping[str, Any]) -> bool:

@@ -12,6 +12,7 @@ from analysis.sensors.findings import (
     final,
     has_constraints,
     has_few_rows,
+    late_replies,
     score_of,
     shortcoming,
     trivial,
@@ -25,6 +26,7 @@ def contribution(run: Run) -> Contribution:
     """Whether it learned, what it lost, and whether its constraints hold."""
     own = _score(run)
     _losses(run, own)
+    own.warnings[:0] = late_replies(run, _FLEET, _FLEET)
     _constraints(run, own)
     if not math.isnan(run.values.get(apart := "sensors.consensus_distance", math.nan)):
         most = words.number(run.measured(apart).max())

@@ -17,6 +17,8 @@ from sim.settings.warning import warn
 
 _NUMBERS_AT_ONCE = 2_000_000
 _SENSORS_REVIEWED, _ROWS_REVIEWED, _MOSTLY_DEAD = 10, 200, 0.9
+_OFTEN_LATE = 0.25
+RAISE_DEADLINE = "raise the sensors' `deadline` and `period`"
 
 
 class AlgorithmModel(FleetModel):
@@ -35,6 +37,7 @@ class AlgorithmModel(FleetModel):
         self.parameters = np.tile(self._start, (fleet.count, 1))
         self.shares = 1 / (1 + np.maximum(problem.degrees[problem.owner], problem.degrees[problem.neighbour]))
         self._steps, self._all_steps = np.zeros(fleet.count, dtype=np.int64), 0
+        self._computed = self._computed_late = 0
         self._has_sent, self._overdue = np.zeros((2, fleet.count), dtype=bool)
         self._cleared: list[np.ndarray[Any, Any]] = [self._steps, self._has_sent, self._overdue]
 
@@ -151,6 +154,9 @@ class AlgorithmModel(FleetModel):
             raise broken(type(self).__init__, f"sets self.{hidden[0]}, which hides the method of that name")
 
     def _review(self, sensors: Ints, inputs: Floats) -> None:
+        for late, count, what in self._lateness():
+            if late and late >= _OFTEN_LATE * count:
+                warn(f"{late:,} of {count:,} {what}. That can harm learning, though no packet is lost.")
         rows = np.random.default_rng(0).choice(len(inputs), min(len(inputs), _ROWS_REVIEWED), replace=False)
         some = self.parameters[sensors[:: len(sensors) // _SENSORS_REVIEWED + 1]]
         with np.errstate(over="ignore", invalid="ignore"):
@@ -162,6 +168,11 @@ class AlgorithmModel(FleetModel):
                 "smaller step, or none: the data are then scaled, and a step is chosen."
             )
 
+    def _lateness(self) -> list[tuple[int, int, str]]:
+        """For each thing that can be late: how many were, of how many, and what to say of them."""
+        what = f"updates of {self.settings.kind_name} were computed after the deadline: {RAISE_DEADLINE}"
+        return [(self._computed_late, self._computed, what)]
+
     def _work(self, sensors: Ints) -> None:
         for _ in range(self.settings.local_steps):
             self.step(sensors)
@@ -170,7 +181,9 @@ class AlgorithmModel(FleetModel):
         self.send(sensors)
         overdue = self._overdue[sensors]
         self._has_sent[sensors] = ~overdue
+        self._computed += len(sensors)
         if len(late := sensors[overdue]):
+            self._computed_late += len(late)
             self.mix(late)
 
     def _vectors(self, sensors: Ints) -> Floats:

@@ -1,5 +1,6 @@
 """Federated averaging of any model."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from models.arrays import Floats, Ints
 from models.parametric.mixing import median, trimmed
 from models.parametric.packing import Packing, Records
-from sim.learners.algorithm_model import AlgorithmModel
+from sim.learners.algorithm_model import RAISE_DEADLINE, AlgorithmModel
 from sim.learners.dsgd import Averaging
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import HubModel, Replies, Samples
@@ -28,12 +29,15 @@ class FederatedModels(AlgorithmModel, HubModel):
         self._waiting: dict[int, Floats] = {}  # averages that came while their clients were computing
         self._informed = np.zeros(fleet.count, dtype=bool)
         self._cleared.append(self._informed)
+        # A message is late if its sender's next sample or deadline has passed. Only the warnings depend on these.
+        self._moments = np.zeros(fleet.count, dtype=np.int64)
+        self._arrivals = Counter[tuple[bool, bool]]()  # by whether they were uploads, and whether late
 
     def send(self, sensors: Ints) -> None:
         vectors, rows = self.fleet.as_sent(sensors, self._vectors(sensors)), self.fleet.row_counts(sensors)
         records = self._upload.pack(vectors, rows=rows, informed=self._informed[sensors])
         for place, sensor in enumerate(sensors.tolist()):
-            self.fleet.sensors[sensor].send(self.hub, records[place : place + 1], packed=True)
+            self._send_stamped(sensor, self.hub, records[place : place + 1], self._overdue.item(sensor))
             if sensor in self._waiting:
                 self.parameters[sensor], self._informed[sensor] = self._waiting.pop(sensor), True
 
@@ -41,11 +45,14 @@ class FederatedModels(AlgorithmModel, HubModel):
         """An average is taken as it arrives."""
 
     def update(self, sensors: Ints, samples: Samples, replies: Replies) -> None:
+        self._moments[sensors] += 1
         super().update(sensors, samples, replies)
         if self.hub in sensors:
             self._average()
 
     def receive(self, sensor: int, sender: int, payload: Any) -> None:
+        payload, stamp = payload
+        self._arrivals[sensor == self.hub, len(stamp) < self._moments.item(sender)] += 1
         if sensor != self.hub:
             self._take(sensor, payload)
             return
@@ -60,9 +67,23 @@ class FederatedModels(AlgorithmModel, HubModel):
             self._uploads.clear()
 
     def query(self, sensors: Ints, samples: Samples) -> None:
+        self._moments[sensors] += 1
         if self.hub in sensors:
             self._sampled = self.fleet.sensors[self.hub].round
         super().query(sensors if self._server_learns else sensors[sensors != self.hub], samples)
+
+    def _send_stamped(self, sender: int, receiver: int, records: Records, overdue: bool = False) -> None:
+        """The stamp is the length of an empty array, since it is no part of the protocol and must cost no bytes."""
+        stamp = np.empty((self._moments.item(sender) - overdue, 0))
+        self.fleet.sensors[sender].send(receiver, (records, stamp), packed=True)
+
+    def _lateness(self) -> list[tuple[int, int, str]]:
+        arrivals = self._arrivals
+        legs = {
+            True: f"updates reached the server after the deadline: {RAISE_DEADLINE}",
+            False: "averages reached clients after the next round had begun: raise the sensors' `period`",
+        }
+        return [(arrivals[up, True], arrivals[up, True] + arrivals[up, False], what) for up, what in legs.items()]
 
     def _is_between_samples(self) -> bool:
         """With no sample the server has no deadline, and a client's next upload tells it that a round is over."""
@@ -88,7 +109,7 @@ class FederatedModels(AlgorithmModel, HubModel):
             packed = self._packing.pack(self.fleet.as_sent([self.hub], average[None]))
             for client in range(self.fleet.count):
                 if client != self.hub:
-                    self.fleet.sensors[self.hub].send(client, packed, packed=True)
+                    self._send_stamped(self.hub, client, packed)
 
     @np.errstate(over="ignore", invalid="ignore")
     def _combined(self, records: Records) -> Floats | None:
