@@ -17,6 +17,7 @@ from analysis.opening import Headline
 from analysis.results import Run
 
 _PARTS = ("coalition", "sensors", "custom_metrics", "trace")
+NEAR_GUESSING = "the score is near guessing"  # a kind of failure that a study may find for itself
 
 
 @dataclass

@@ -24,7 +24,7 @@ from analysis.coalition.outages import (
     weak_recall,
 )
 from analysis.opening import Headline
-from analysis.parts import Contribution
+from analysis.parts import NEAR_GUESSING, Contribution
 from analysis.results import Run
 from analysis.sensors.findings import late_replies, shortcoming
 
@@ -65,10 +65,11 @@ def _accuracy(run: Run, requests: pd.DataFrame) -> Contribution:
     lead = f"a coalition of {words.count(len(about['parties']), 'party', 'parties')} decided {about['decides']}"
     if len(requests) < ENOUGH:
         few = f"{lead} correctly for {requests['correct'].sum():,} of {asked}"
-        return Contribution(few, failures=["those are too few to judge by"])
+        return Contribution(few, failures=["those are too few to judge by"], kinds=["requests are too few to judge by"])
     accuracy, poor = words.share(value(run, "accuracy")), not clearly_beats_guessing(requests)
     own = Contribution(f"{lead} correctly for {accuracy} of {asked}")
-    own.failures += ["that is not clearly better than guessing"] * poor
+    if poor:
+        own.fail("that is not clearly better than guessing", NEAR_GUESSING)
     own.headlines.append(Headline("Accuracy", accuracy, _guessing(requests), "bad" if poor else None))
     if not math.isnan(vote := value(run, "vote_accuracy")):
         alone = f"only asking scores {words.share(value(run, 'ask_only_accuracy'))}"

@@ -26,7 +26,7 @@ def contribution(run: Run) -> Contribution:
     _batteries(run, own)
     found = telling_recoveries(run)
     if lasting := len(found[found["outcome"] == "not_recovered"].drop_duplicates(["label", "start"])):
-        own.failures.append(f"the harm of {words.count(lasting, 'fault')} lasted")
+        own.fail(f"the harm of {words.count(lasting, 'fault')} lasted", "the harm of a fault lasted")
     elif len(recovered := found[found["outcome"] == "recovered"]) and recovered["at_most"].any():
         slowest = recovered.iloc[recovered["at_most"].argmax()]
         took = words.time(slowest["at_most"], run.about["duration"])
@@ -41,7 +41,7 @@ def _plain_traffic(run: Run) -> Contribution:
         run.values[f"traffic.{name}"] for name in ("offered", "missed", "delivery", "delay_mean")
     )
     if not offered:
-        return Contribution("no message was sent", failed=True)
+        return Contribution("no message was sent", failed=True, kinds=["no message was sent"])
     served = run.values["traffic.served"]
     own = Contribution(
         f"of {words.count(offered + missed, 'message')}, {words.share(served)} arrived", not delivery > 0

@@ -4,7 +4,7 @@ import math
 
 from analysis import words
 from analysis.opening import Headline
-from analysis.parts import Contribution
+from analysis.parts import NEAR_GUESSING, Contribution
 from analysis.results import Run
 from analysis.sensors.findings import (
     RELAPSE,
@@ -44,11 +44,11 @@ def _score(run: Run) -> Contribution:
     if not run.values["sensors.running"]:
         return Contribution("no sensor was running at the end", failed=True)
     if math.isnan(run.values[score]):
-        return Contribution("no sensor could be scored at the end", failed=True)
+        return Contribution("no sensor could be scored at the end", failed=True, kinds=["no sensor could be scored"])
     task = "classify" if fleet["classifies"] else f"predict {words.listed(fleet['outputs'], 2)}"
     how = shortcoming(run, _FLEET)
     own = Contribution(f"{sensors} tried to {task} and {how}" if how else f"{sensors} learned to {task}", bool(how))
-    own.kinds += [f"the score {RELAPSE}"] * how.startswith(RELAPSE)
+    own.kinds += [f"the score {RELAPSE}" if how.startswith(RELAPSE) else NEAR_GUESSING] * bool(how)
     worst = [worst_site(run, _FLEET)] if fleet.get("sites", 1) > 1 else []
     for name in (score, *worst):
         guess = run.about.get("baselines", {}).get(name) or trivial(run, _FLEET)[1]

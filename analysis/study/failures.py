@@ -4,16 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from analysis.coalition import opening as coalition
+from analysis.parts import part_modules
 from analysis.results import Run
-from analysis.sensors import opening as sensors
 
 
 def own_failures(folders: Iterable[Path]) -> Counter[str]:
     """A clause for each kind of failure, and how many of these runs it befell."""
     found = Counter[str]()
     for run in map(Run.load, folders):
-        for name, part in (("coalition", coalition), ("sensors", sensors)):
-            if name in run.about:
-                found.update(part.contribution(run).kinds)
+        if "faults.parquet" in run.files:  # or else it holds metrics alone, and has no opening
+            found.update({kind: 1 for part in part_modules(run, "opening") for kind in part.contribution(run).kinds})
     return found

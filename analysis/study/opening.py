@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from analysis import words
 from analysis.opening import Check, Opening, Row, Tone, also, sentence
+from analysis.parts import NEAR_GUESSING
 from analysis.study.cautions import guess_in, near_guessing, no_better_than_guessing, warnings_of, with_unserved
 from analysis.study.design import Point
 from analysis.study.drawing import with_interval
@@ -269,4 +270,7 @@ def _in_runs(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     folders = [entry.folder for entry in entries if entry.status == "done" and good.get(entry.point, True)]
     among = words.count(len(folders), "run")
     among += f" of the settings that {'passed' if passes else 'converged'}" * (not all(good.values()))
-    return [f"{kind} in {count:,} of {among}" for kind, count in own_failures(folders).items()]
+    found = own_failures(folders)
+    if near_guessing(outline):  # the headline tells of it
+        del found[NEAR_GUESSING]
+    return [f"{kind} in {count:,} of {among}" for kind, count in found.items()]

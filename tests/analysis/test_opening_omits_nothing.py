@@ -20,6 +20,7 @@ from analysis.study.report import opening_in
 from sim.recording.record import Metric
 from tests.analysis.study.made_up import farm, harvest, write_study
 from tests.analysis.study.test_report import blocks
+from tests.coalitions import coalition
 from tests.running import small
 from tests.test_stored import STORED
 
@@ -215,3 +216,34 @@ def test_a_search_warns_of_the_rows_that_its_scores_rest_on(tmp_path):
     scenario = {"extends": "gulf-temperature", "duration": 5, "threats": threats, "require": require}
     sim.find_break(scenario, runs=3, out=tmp_path, workers=0)
     assert "The score is on the training rows: fit, not held-out error." in page_of([tmp_path]).opening.warnings
+
+
+KRLS = {"learner": "krls", "measure_constraints": False}
+STUCK = {"kind": "stuck", "node": "1", "value": 0.3, "at": 150}
+
+
+@pytest.mark.parametrize(
+    ("scenario", "harm", "of_a_run", "of_a_study"),
+    [
+        (
+            small(duration=200, sensors=KRLS),
+            {"faults": [STUCK]},
+            "harm of 1 fault lasted",
+            "the harm of a fault lasted",
+        ),
+        (small(sensors=KRLS), {"sensors.learner": "idle"}, "better than guessing", "the score is near guessing"),
+        (coalition(), {"duration": 45}, "too few to judge by", "requests are too few to judge by"),
+        (
+            coalition(duration=200),
+            {"coalition.drift": [{"kind": "labels", "at": 20, "change": {"upper": "surface", "middle": "deep"}}]},
+            "not clearly better than guessing",
+            "the score is near guessing",
+        ),
+    ],
+)
+def test_a_study_repeats_a_failure_of_its_runs_whatever_it_compares(scenario, harm, of_a_run, of_a_study, tmp_path):
+    assert of_a_run in run_opening(sim.run(scenario, harm)).verdict
+    sweep = {"variants": {"well": {}, "harmed": harm}, "replications": 1, "metrics": ["network.bytes"]}
+    sim.run_study(scenario | {"sweep": sweep}, out=tmp_path, report=False)
+    opening = opening_in(tmp_path)
+    assert opening.tone == "bad" and f"{of_a_study} in 1 of 2 runs" in opening.verdict
