@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, fields, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ Outcome = Literal["recovered", "not_recovered", "not_degraded", "too_coarse", "n
 LEAST_MARGIN = 0.05
 # Within one window a recent figure hardly varies, since its values share their samples.
 NOISE_WINDOWS = 2
+_CLEAR_MARGINS, _CLEAR_ERRORS = 2, 3
 _FLEETS_VIOLATION = re.compile(r"fleets\.[^.]+\.violation_")
 
 
@@ -149,6 +150,23 @@ def telling_recoveries(run: Run, fleets: bool = False) -> pd.DataFrame:
         own = (part.get("site_score", part["score"]), f"{prefix}.violation_recent")
         metrics += [name for name in own if name not in metrics and run.measured(name).notna().any()]
     return recoveries(run, metrics)
+
+
+def slowest_recovery(run: Run, found: pd.DataFrame) -> tuple[Any, bool]:
+    """The row of the slowest recovery from clear harm that took time, or None; and whether any other was slower."""
+    timed = found[(found["outcome"] == "recovered") & (found["at_most"] > 0)]
+    rows: list[Any] = list(timed.itertuples())
+    slowest = max((row for row in rows if _is_clear(run, row)), key=lambda row: row.at_most, default=None)
+    return slowest, any(slowest is None or row.at_most > slowest.at_most for row in rows)
+
+
+def _is_clear(run: Run, row: Any) -> bool:
+    """Noise passes a limit now and then, but seldom by as much again. A share of requests goes by standard errors."""
+    harm, (part, _, name) = abs(row.worst - row.before), row.metric.rpartition(".")
+    if name == "accuracy_recent" and (requests := run.values.get(f"{part}.requests")):
+        count, share = requests * min(run.about["window"], row.start) / run.about["duration"], row.worst + harm / 2
+        return bool(harm > _CLEAR_ERRORS * math.sqrt(2 * share * (1 - share) / count))
+    return bool(harm > _CLEAR_MARGINS * abs(row.limit - row.before))
 
 
 def recover(

@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 from analysis import words
-from analysis.faults import telling_recoveries
+from analysis.faults import slowest_recovery, telling_recoveries
 from analysis.results import Run
 
 _CAUSE = "network.lost_by_cause."
@@ -75,12 +75,15 @@ def _recovery(run: Run) -> list[str]:
         return [f"The harm from {words.listed(faults, 3)} lasted until the run ended or the next fault began."]
     unknown = len(found[~found["outcome"].isin(["recovered", "not_degraded"])].drop_duplicates(["label", "start"]))
     caveat = [f"For {words.count(unknown, 'fault')}, the measurements cannot show all the harm."] if unknown else []
+    slowest, slower = slowest_recovery(run, found)
+    if slowest:
+        took = words.time(slowest.at_most, duration)
+        line = f"The slowest recovery measured, from “{slowest.label}”, took at most {took}."
+        return [line + " A slower one was from harm so slight that it may be noise." * slower, *caveat]
+    if slower:
+        return ["Each recovery that took time was from harm so slight that it may be noise.", *caveat]
     if len(recovered):
-        slowest = recovered.iloc[recovered["at_most"].argmax()]
-        if not slowest["at_most"]:
-            return ["Wherever a fault did measurable harm, that harm was gone by the time it ended.", *caveat]
-        took = words.time(slowest["at_most"], duration)
-        return [f"The slowest recovery measured, from “{slowest['label']}”, took at most {took}.", *caveat]
+        return ["Wherever a fault did measurable harm, that harm was gone by the time it ended.", *caveat]
     return caveat
 
 

@@ -3,7 +3,7 @@
 import math
 
 from analysis import words
-from analysis.faults import telling_recoveries
+from analysis.faults import slowest_recovery, telling_recoveries
 from analysis.network.findings import AT_ONCE, BACKLOG, by_life, loss_causes
 from analysis.opening import Headline
 from analysis.parts import Contribution
@@ -25,13 +25,13 @@ def contribution(run: Run) -> Contribution:
             own.warnings.append(f"{words.share(waiting)} of the packets were still on their way at the end.")
     _batteries(run, own)
     found = telling_recoveries(run)
+    slowest, slower = slowest_recovery(run, found)
     if lasting := len(found[found["outcome"] == "not_recovered"].drop_duplicates(["label", "start"])):
         own.fail(f"the harm of {words.count(lasting, 'fault')} lasted", "the harm of a fault lasted")
-    elif len(recovered := found[found["outcome"] == "recovered"]) and recovered["at_most"].any():
-        slowest = recovered.iloc[recovered["at_most"].argmax()]
-        took = words.time(slowest["at_most"], run.about["duration"])
-        beside = f"at most, from “{slowest['label']}”; by “{run.metrics[slowest['metric']].label}”"
-        beside += "; a drift or another fault overlaps" * bool(slowest["overlaps"])
+    elif slowest:
+        took = words.time(slowest.at_most, run.about["duration"])
+        beside = f"at most, from “{slowest.label}”; by “{run.metrics[slowest.metric].label}”"
+        beside += "; a drift or another fault overlaps" * slowest.overlaps + "; a slower one may be noise" * slower
         own.headlines.append(Headline("Slowest recovery", took, beside))
     return own
 

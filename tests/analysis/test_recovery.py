@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from analysis import Metric, Run, recovery_times
-from analysis.closing import findings
+from analysis.closing import findings, run_opening
 from analysis.faults import NOISE_WINDOWS, fault_spans, recover
 from tests.analysis.runs import CRASH, SCENARIOS, files_of
+from tests.coalitions import coalition
 from tests.running import small
 
 ERROR = Metric("Error", better="lower", role="error")
@@ -146,3 +147,34 @@ def test_the_closing_lines_name_a_fault_with_no_recovery():
 
 def test_a_run_without_faults_has_no_recoveries():
     assert recovery_times(Run(files_of(SCENARIOS["plain"]))).empty
+
+
+def slowest_in(run):
+    return [(each.value, each.beside) for each in run_opening(run).headlines if each.label == "Slowest recovery"]
+
+
+@pytest.mark.parametrize(
+    ("grave", "slight", "expected"),
+    [(1, 1.07, None), (9, 1, ("20 s", False)), (9, 1.07, ("20 s", True)), (9, 1.11, ("50 s", False))],
+)
+def test_the_slowest_recovery_is_one_from_clear_harm(grave, slight, expected):
+    def harm(made):
+        made.series["sensors.site_mse"] = (TIMES, steps(1, 100, grave, 130, 1, 300, slight, 360, 1))
+
+    faults = [{"kind": "blackout", "at": at, "until": at + 10} for at in (100, 300)]
+    sensors = {"learner": "krls", "measure_constraints": False}
+    run = Run(files_of(small(duration=500, sensors=sensors, faults=faults), harm))
+    assert [(took, "may be noise" in beside) for took, beside in slowest_in(run)] == [expected] * bool(expected)
+    assert ("may be noise" in findings(run)[-1]) == (slight == 1.07)
+
+
+@pytest.mark.parametrize(("every", "named"), [(1, False), (0.1, True)])
+def test_a_dip_in_accuracy_is_clear_harm_only_over_enough_requests(every, named):
+    def dip(made):
+        made.series["coalition.accuracy_recent"] = (TIMES[:201], steps(0.95, 100, 0.75, 130, 0.95)[:201])
+
+    fault = {"kind": "link_down", "around": "a", "at": 100, "until": 110}
+    scenario = coalition(fault, duration=200, requests={"every": every}, policy={"retrain": {"batch": 600}})
+    run = Run(files_of(scenario, dip))
+    assert recovery_times(run)["at_most"].tolist() == [20]
+    assert bool(slowest_in(run)) == named
