@@ -16,7 +16,7 @@ from sim.files.cell_grid import CellGrid, arrow_copy, blocks_of, grid_of
 from sim.files.cells import HEAD
 from sim.files.columns import typed_column
 from sim.files.compression import check_size
-from sim.files.contents import check_rows, import_extra, read_bytes, reading
+from sim.files.contents import check_file, check_rows, format_of, import_extra, read_bytes, reading
 from sim.files.names import name_counter
 from sim.files.style import Style
 from sim.files.table import Table
@@ -34,8 +34,13 @@ def parquet_table(path: Path, style: Style, most_rows: int | None = None) -> Tab
     """The file's flat columns, a saved index among them. More than `most_rows` are refused unread."""
     import pyarrow.parquet as pq
 
-    with reading(path, "Parquet"):
-        file = pq.ParquetFile(pa.BufferReader(arrow_copy(read_bytes(path))))
+    check_file(path)
+    packed = format_of(path) != path.suffix.lower()
+    with (
+        reading(path, "Parquet"),
+        pa.BufferReader(arrow_copy(read_bytes(path))) if packed else pa.OSFile(str(path.absolute())) as source,
+    ):
+        file = pq.ParquetFile(source)
         about = file.metadata
         stored = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
         check_size(path, max(stored, 8 * about.num_rows * about.num_columns))

@@ -158,16 +158,21 @@ def blocks_of(rows: Iterable[tuple[int, int, Sequence[str]]]) -> Iterator[Block]
         yield RaggedBlock(np.array(lines), np.array([len(row) for row in texts]), cells, np.array(spans))
 
 
+def check_cells(name: str, height: int, width: int) -> None:
+    """Refuse a file whose rows so far make too large a table."""
+    if 8 * height * width > limits.FILE_BYTES:
+        raise InputError(
+            f"{name}: {height:,} rows of up to {width:,} cells are past the limit of "
+            f"{limits.FILE_BYTES:,} bytes, at 8 a cell. Cut it down to the part that you need."
+        )
+
+
 def grid_of(blocks: Iterable[Block], name: str, *, line_count: int = 0, padded: bool = False) -> CellGrid:
     """The grid of a file's rows. By default, the file ends with the last of them."""
     kept, firsts, width = [], [0], 0
     for block in blocks:
         height, width = firsts[-1] + len(block.lines), max(width, int(block.widths.max(initial=0)))
-        if 8 * height * width > limits.FILE_BYTES:
-            raise InputError(
-                f"{name}: {height:,} rows of up to {width:,} cells are past the limit of "
-                f"{limits.FILE_BYTES:,} bytes, at 8 a cell. Cut it down to the part that you need."
-            )
+        check_cells(name, height, width)
         kept.append(block)
         firsts.append(height)
     lines, spans, widths, filled, reach = (

@@ -13,18 +13,18 @@ from sim.settings.errors import InputError
 from sim.settings.warning import warn
 
 # The ONE simulator's events: of a connection, and of a message.
-_CONNECTION, _MESSAGE = "CONN", ("C", "S", "DE", "A", "DR", "R")
+CONNECTION, _MESSAGE = "CONN", ("C", "S", "DE", "A", "DR", "R")
 _COLUMNS = ["time", *LINK, "delivery"]
 
 
 def event_table(grid: CellGrid, name: str, style: Style) -> Table | None:
     """The connections among lines such as `8.0 CONN 2 3 up`; None if the grid is no list of such events."""
     rows = [row for row in grid.head(HEAD) if not row[0].startswith("#")]
-    events = [len(row) > 3 and is_number(row[0]) and row[1].upper() in (_CONNECTION, *_MESSAGE) for row in rows]
-    if True not in events[:3] or not (grid.column(1).str.upper() == _CONNECTION).any():
+    events = [len(row) > 3 and is_number(row[0]) and row[1].upper() in (CONNECTION, *_MESSAGE) for row in rows]
+    if True not in events[:3] or not (grid.column(1).str.upper() == CONNECTION).any():
         return None
     start = events.index(True)
-    if rows[start][1].upper() != _CONNECTION and any(len(row) > 3 for row in rows[:start]):
+    if rows[start][1].upper() != CONNECTION and any(len(row) > 3 for row in rows[:start]):
         return None  # a table with a header, and a node called A or C
     body = grid[~grid.starts_with("#")][start:]
     style.account.format = "the ONE simulator's events"
@@ -34,7 +34,7 @@ def event_table(grid: CellGrid, name: str, style: Style) -> Table | None:
         name, [Column(title, body.column(at), style, "s" * (at == 0)) for at, title in enumerate(titles)], style.account
     )
     kinds = table.column("event").cells.str.upper()
-    connections = (kinds == _CONNECTION).to_numpy()
+    connections = (kinds == CONNECTION).to_numpy()
     if (odd := np.where(connections, ~np.isin(body.filled, (5, 6)), ~kinds.isin(_MESSAGE))).any():
         raise InputError(
             f"{style.at(body.lines[odd.argmax()])}: '{' '.join(body.row(int(odd.argmax())))[:80]}' is no event of "

@@ -6,14 +6,10 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-import numpy as np
-
 from sim.files.compression import FAILURES, SUFFIXES, check_estimate, check_size, unpacking
 from sim.settings.errors import InputError, suggest
 
 _PART, _MOST_PARTS = 1 << 19, 128  # bytes at a time; how many parts are kept before a file's size is known
-_STARTS_VALUE = np.array([bytes([code]).isalnum() or code > 0xC2 for code in range(256)])
-_MOST_INDENT = 24
 
 Watch = Callable[[bytes], None]  # sees each part of a file as it is read, and then an empty one
 
@@ -39,27 +35,17 @@ def check_file(path: Path) -> None:
     check_size(path, path.stat().st_size)
 
 
-def lines_with_values(part: bytes) -> int:
-    """How many lines, after the first, start with a letter or a digit, past any indent or quote."""
-    characters = np.frombuffer(part + b"\0", np.uint8)
-    starts, count = np.flatnonzero(characters == ord("\n" if b"\n" in part else "\r")) + 1, 0
-    for _ in range(_MOST_INDENT):
-        first = characters.take(starts)
-        count += (found := int(np.count_nonzero(_STARTS_VALUE.take(first))))
-        if found >= len(starts):
-            break
-        starts = starts[(first == ord(" ")) | (first == ord("\t")) | (first == ord('"'))] + 1
-    return count
-
-
-def line_limit(most: int, complaint: str) -> Watch:
-    """Refuses a file as soon as over `most` of its lines hold values, before the rest is read."""
-    count = 0
+def in_pieces(take: Watch, cuts: bytes, size: int = 0) -> Watch:
+    """Hands a file on to `take` in pieces of `size` or more, which end after one of `cuts`, or with the file."""
+    parts: list[bytes] = []
 
     def watch(part: bytes) -> None:
-        nonlocal count
-        if (count := count + lines_with_values(part)) > most:
-            raise InputError(complaint)
+        cut = max(map(part.rfind, cuts)) + 1
+        if not part or (cut and sum(map(len, parts)) + cut >= size):
+            take(b"".join([*parts, memoryview(part)[:cut]]))
+            parts[:] = [part[cut:]]
+        else:
+            parts.append(part)
 
     return watch
 
@@ -78,14 +64,14 @@ def read_bytes(path: Path, watch: Watch | None = None) -> bytes:
                 if watch:
                     watch(part)
                 # A large file is measured before it is kept, so that a refusal takes little memory.
-                if len(parts) < _MOST_PARTS:
+                if packed and len(parts) < _MOST_PARTS:
                     parts.append(part)
                 elif path.suffix.lower() == ".gz":
                     # Past 4 GiB, the size that it states starts again from 0.
                     check_estimate(path, stream.tell() * path.stat().st_size / file.tell(), margin=2)
             if watch:
                 watch(b"")
-            if len(parts) < _MOST_PARTS:
+            if packed and len(parts) < _MOST_PARTS:
                 return b"".join(parts)
             parts.clear()
             stream.seek(0)

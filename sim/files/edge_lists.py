@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,9 +16,10 @@ from sim.files.cells import HEAD, find_separator, is_number, split_cells, with_l
 from sim.files.columns import Column
 from sim.files.comments import list_comments
 from sim.files.compression import SLOW
-from sim.files.contents import Watch, line_limit
-from sim.files.graph_size import LinkCount, TooLarge, in_pieces
+from sim.files.contents import Watch, in_pieces
+from sim.files.graph_size import BATCH, LinkCount, TooLarge
 from sim.files.headers import table_of
+from sim.files.line_counts import line_limit
 from sim.files.names import count_named, split_unit
 from sim.files.reading import text_grid
 from sim.files.style import Style
@@ -45,6 +47,8 @@ _SOURCE = (*SOURCE, "node1", "node_a")
 _TARGET = (*TARGET, "node2", "node_b")
 _SAYS_DIRECTED = r"\n%s *(?i:directed|asym)\b"
 _SAMPLE = 1 << 16  # characters
+_PIECE = 1 << 23  # bytes
+_HEAD_ROWS = 5000
 _SLACK = 8  # for a header that stands again
 _INDEX = re.compile(r"(?i)|Unnamed: \d+(\.\d+)?|\.\.\.1|index|level_0|(edge[ _]?)?id|edge")
 
@@ -193,14 +197,18 @@ def _ignore(text: str) -> None:
     pass
 
 
-def _counter(start: str, path: Path) -> Callable[[str], None]:
-    """Counts the edges in each piece of a list. Its first lines show which columns hold the nodes."""
-    head = _without_tails(start[: start.rfind("\n", 0, _SAMPLE) + 1], "")[0]
+def _places(head: str, path: Path) -> tuple[list[int], str]:
+    """The columns that hold the nodes in a list's first lines, and any that equal them there; and its separator."""
     with collected_warnings(muted=True):
         edges = _edges(head, path, Style(""))
     sample, separator = split_cells(head, str(path), _SOURCE + _TARGET)
     ends = [edges.table.column(name).cells for name in edges.ends]
-    places = [at for end in ends for at in range(sample.width) if sample.column(at)[end.index].equals(end)]
+    return [at for end in ends for at in range(sample.width) if sample.column(at)[end.index].equals(end)], separator
+
+
+def _counter(start: str, path: Path) -> Callable[[str], None]:
+    """Counts the edges in each piece of a list."""
+    places, separator = _places(_without_tails(start[: start.rfind("\n", 0, _SAMPLE) + 1], "")[0], path)
     links = LinkCount(path, _SLACK)
 
     def count(text: str) -> None:
@@ -217,7 +225,7 @@ def list_watch(path: Path) -> Watch:
     complaint = f"{path} has more than the limit of {limits.LINKS:,} edges. Use part of it."
     waiting: deque[bytes] = deque()
     lines, count, slow = 0, None, path.suffix.lower() in SLOW
-    by_lines, gather = line_limit(limits.LINKS + HEAD, complaint), in_pieces(waiting.append, b"\n\r")
+    by_lines, gather = line_limit(limits.LINKS + HEAD, complaint), in_pieces(waiting.append, b"\n\r", _PIECE)
 
     def watch(part: bytes) -> None:
         nonlocal lines, count
@@ -238,15 +246,28 @@ def list_watch(path: Path) -> Watch:
     return watch
 
 
-def as_list(table: Table, path: Path) -> str:
-    """A table as text. That is slow to spell out, so one whose named ends are past a limit is refused first."""
-    ends = [name for names in (_SOURCE, _TARGET) if len(table) > limits.NODES and (name := table.first_of(names))]
-    if len(ends) == 2:
-        cells = pa.table({name: table.column(name).cells for name in ends})
-        sources, targets = (names.cast(pa.large_string()).combine_chunks() for names in cells.columns)
-        is_edge = pc.not_equal(sources, ends[0])  # and not the header again
-        LinkCount(path).add(sources.filter(is_edge), targets.filter(is_edge))
+def _spelt(table: Table) -> str:
     return table.take(texts=table.columns, drop_missing=False).to_csv(index=False)
+
+
+def _end_columns(table: Table, path: Path) -> list[Column]:
+    if len(named := [name for names in (_SOURCE, _TARGET) if (name := table.first_of(names))]) == 2:
+        return [table.column(name) for name in named]
+    with suppress(InputError):  # Any mistake shows later.
+        places, separator = _places(_spelt(table.rows(np.arange(min(len(table), _HEAD_ROWS)))), path)
+        return [table.parts[at] for at in places if separator == ","]
+    return []
+
+
+def as_list(table: Table, path: Path) -> str:
+    """A table as text. That is slow to spell out, so one whose ends are past a limit is refused first."""
+    if len(table) > limits.NODES // 2 and len(ends := _end_columns(table, path)) == 2:
+        links = LinkCount(path)
+        for batch in pa.table([end.cells for end in ends], ["a", "b"]).to_batches(BATCH):
+            sources, targets = (names.cast(pa.large_string()) for names in batch.columns)
+            is_edge = pc.not_equal(sources, ends[0].name)  # and not the header again
+            links.add(sources.filter(is_edge), targets.filter(is_edge))
+    return _spelt(table)
 
 
 def read_edges(text: str, path: Path, style: Style) -> EdgeTable:

@@ -7,11 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from models.arrays import Ints
-from sim.files.contents import Watch
 from sim.settings import limits
 from sim.settings.errors import InputError
 
-_PIECE = 1 << 23  # bytes
+BATCH = 500_000  # edges to count together, as each count goes through all the names so far
 
 
 class TooLarge(InputError):
@@ -56,18 +55,3 @@ class LinkCount:
             links = count_links(*np.hstack(self._numbered)) - self._slack
             check_graph_size(self._path, links=links, least=True)
             self._until_count = (limits.LINKS - links) // 2
-
-
-def in_pieces(take: Watch, cuts: bytes) -> Watch:
-    """Hands a file on to `take` in large pieces, which end after one of the characters in `cuts`, or with the file."""
-    parts: list[bytes] = []
-
-    def watch(part: bytes) -> None:
-        cut = max(map(part.rfind, cuts)) + 1
-        if not part or (cut and sum(map(len, parts)) + cut >= _PIECE):
-            take(b"".join([*parts, part[:cut]]))
-            parts[:] = [part[cut:]]
-        else:
-            parts.append(part)
-
-    return watch

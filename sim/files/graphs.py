@@ -15,7 +15,7 @@ from sim.files.binary import parquet_table
 from sim.files.columns import Column
 from sim.files.contents import format_of, read_bytes, read_text, reading
 from sim.files.edge_lists import EdgeTable, as_list, list_watch, read_edges
-from sim.files.graph_marks import GML, GRAPHML, marks_watch
+from sim.files.graph_marks import GmlMarks, GraphmlMarks, marks_watch
 from sim.files.graph_size import check_graph_size, count_links
 from sim.files.link_values import link_values
 from sim.files.names import plain, split_unit, warn_of_near_twins
@@ -43,13 +43,13 @@ Nodes = dict[Any, dict[str, Any]]
 def _parse(path: Path, style: Style) -> "nx.Graph[Any]":
     """A GraphML or GML file as a multigraph."""
     if format_of(path) != ".gml":
-        contents = read_bytes(path, marks_watch(path, GRAPHML)).lstrip()
+        contents = read_bytes(path, marks_watch(path, GraphmlMarks())).lstrip()
         from sim.files.graphml import parse_graphml
 
         style.account.format = "GraphML"
         return parse_graphml(contents, path, style.account)
     # Published files repeat edges without declaring a multigraph, which NetworkX refuses.
-    text = _GML_START.sub(r"\g<0> multigraph 1 ", read_text(path, None, marks_watch(path, GML)), count=1)
+    text = _GML_START.sub(r"\g<0> multigraph 1 ", read_text(path, None, marks_watch(path, GmlMarks())), count=1)
     import networkx as nx
 
     style.account.format = "GML"

@@ -205,7 +205,7 @@ def _read(path: Path) -> tuple[Table, bool]:
     """The table, and whether it has a header."""
     style, wanted = plain_style(path, "positions"), (*NODE_NAMES, *POSITIONS, *_WITH_SUFFIX)
     if format_of(path) in PARQUET:
-        return parquet_table(path, style), True
+        return parquet_table(path, style, limits.TIMETABLE_ENTRIES), True
     grid, style = read_grid(path, wanted, style, limits.TIMETABLE_ENTRIES)
     if any(count_named((*POSITIONS, *_WITH_SUFFIX), row) >= 2 for row in grid.head(50)):
         return table_of(grid, str(path), style, wanted), True

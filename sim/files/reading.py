@@ -13,9 +13,10 @@ from sim.files.atlas import atlas_table
 from sim.files.binary import excel_grid, parquet_table
 from sim.files.cell_grid import CellGrid
 from sim.files.cells import HEAD, split_cells
-from sim.files.contents import Watch, format_of, line_limit, read_text
+from sim.files.contents import Watch, format_of, read_text
 from sim.files.headers import table_named, table_of
 from sim.files.joining import combine
+from sim.files.line_counts import cell_limit, line_limit
 from sim.files.loggers import ndbc_table, toa5_table
 from sim.files.names import count_named, means, with_matches
 from sim.files.netcdf import netcdf_table
@@ -77,12 +78,20 @@ def plain_style(path: Path, purpose: str) -> Style:
     return Style(f"{path}, row", has_settings=False, account=Account(path, purpose))
 
 
-def read_grid(path: Path, wanted: Sequence[str], style: Style, most_rows: int) -> tuple[CellGrid, Style]:
+def read_grid(
+    path: Path, wanted: Sequence[str], style: Style, most_rows: int, watch: Watch | None = None
+) -> tuple[CellGrid, Style]:
     """The cells of a workbook or of delimited text, and `style` with what the file adds to it."""
     if format_of(path) in EXCEL:
         return _sheet_grid(path, wanted, style, None)
-    watch = line_limit(most_rows + HEAD, f"{path} has more than the limit of {most_rows:,} rows. Use part of it.")
-    return text_grid(_text(path, None, watch), path, wanted, style)
+    by_lines = line_limit(most_rows + HEAD, f"{path} has more than the limit of {most_rows:,} rows. Use part of it.")
+
+    def both(part: bytes) -> None:
+        by_lines(part)
+        if watch:
+            watch(part)
+
+    return text_grid(_text(path, None, both), path, wanted, style)
 
 
 def _check_settings(paths: Sequence[Path], sheet: str | None, decimal: str | None, pattern: str | None) -> None:
@@ -158,7 +167,8 @@ def read_table(
             grid, style = _sheet_grid(path, hint, style, sheet)
         else:
             # Sea-Bird's programs write Windows text, in which a column is called sigma-é00.
-            text = _text(path, "latin-1" if kind == ".cnv" and encoding == "utf-8-sig" else encoding)
+            own = "latin-1" if kind == ".cnv" and encoding == "utf-8-sig" else encoding
+            text = _text(path, own, cell_limit(path, hint, own))
             if is_cast(text) or kind == ".cnv":
                 return cast_table(text, path, style, asked, among_others=len(paths) > 1)
             grid, style = text_grid(text, path, hint, style)

@@ -9,15 +9,18 @@ import pandas as pd
 
 from models.arrays import Floats
 from sim.files.binary import parquet_table
+from sim.files.cell_grid import CellGrid
 from sim.files.channels import LINK, over_channels
 from sim.files.columns import SERIAL_DATES, Column
-from sim.files.contacts import down_at_first, event_table, from_events, from_spans, warn_of_states_as_rates
+from sim.files.contacts import CONNECTION, down_at_first, event_table, from_events, from_spans, warn_of_states_as_rates
 from sim.files.contents import check_rows, format_of
 from sim.files.edge_lists import SOURCE, TARGET
 from sim.files.headers import table_of
+from sim.files.line_counts import row_limit
 from sim.files.link_values import DELIVERY, LOSS, shares_in
 from sim.files.names import warn_of_near_twins
-from sim.files.reading import PARQUET, plain_style, read_grid
+from sim.files.reading import PARQUET, plain_style, read_grid, text_grid
+from sim.files.style import Style
 from sim.files.table import Table
 from sim.files.times import joined_time
 from sim.settings import limits
@@ -34,6 +37,7 @@ END_NAMES = ("end", "end_time", "stop", "last_seen")
 _CLOCK = ("hour", "minute", "second")
 STATE_NAMES = ("up", "state", "status")
 _CHANNEL = ("channel", "channels")
+_WANTED = TIME_NAMES + SOURCE + TARGET + DELIVERY + LOSS + STATE_NAMES + _CHANNEL + START_NAMES + END_NAMES
 _STATES = dict.fromkeys(("up", "1", "true", "yes", "on"), 1.0) | dict.fromkeys(("down", "0", "false", "no", "off"), 0.0)
 # A trace that starts over three years into a run is in Unix time.
 _UNIX_TIME = 1e8
@@ -115,18 +119,25 @@ def _is_up(column: Column) -> Floats:
     return np.asarray(words.map(_STATES), dtype=float)
 
 
+def _table(path: Path, grid: CellGrid, style: Style) -> tuple[Table, bool]:
+    """The grid's table, and whether it holds the ONE simulator's events."""
+    events = event_table(grid, str(path), style)
+    return events or table_of(grid, str(path), style, _WANTED), events is not None
+
+
 def _read(path: Path) -> tuple[Table, bool]:
-    """The file's table, and whether it holds the ONE simulator's events."""
     style, most = plain_style(path, "trace"), limits.TIMETABLE_ENTRIES
-    wanted = TIME_NAMES + SOURCE + TARGET + DELIVERY + LOSS + STATE_NAMES + _CHANNEL + START_NAMES + END_NAMES
     if format_of(path) in PARQUET:
         return parquet_table(path, style, most), False
-    grid, style = read_grid(path, wanted, style, most)
-    events = event_table(grid, str(path), style)
-    table = events or table_of(grid, str(path), style, wanted)
+
+    def sample(text: str) -> tuple[Table, bytes]:
+        table, events = _table(path, *text_grid(text, path, _WANTED, plain_style(path, "trace")))
+        return table, CONNECTION.encode() * events
+
+    table, events = _table(path, *read_grid(path, _WANTED, style, most, row_limit(path, most, sample)))
     check_rows(path, len(table), most)
     table.read_as_numbers(TIME_NAMES + DELIVERY + LOSS + START_NAMES + END_NAMES)
-    return table, events is not None
+    return table, events
 
 
 def _usable(table: Table, values: dict[str, Any]) -> pd.DataFrame:

@@ -7,13 +7,16 @@ import io
 import itertools
 import lzma
 import random
+import re
+from pathlib import Path
 
 import networkx as nx
 import pandas as pd
 import pytest
 
-from sim.files import cells, contents, edge_lists, graph_size, names
+from sim.files import cells, contents, edge_lists, graph_marks, names
 from sim.files.graphs import read_graph
+from sim.files.positions import read_positions
 from sim.files.reading import read_table
 from sim.files.traces import read_trace
 from sim.settings import limits
@@ -64,7 +67,7 @@ def test_a_long_list_is_counted_as_it_is_read_and_repeats_do_not_count(
         return write("\n".join([header, *(form.format(n, *pair) for n, pair in enumerate(pairs))]))
 
     monkeypatch.setattr(edge_lists, "_SAMPLE", 64)
-    monkeypatch.setattr(graph_size, "_PIECE", 1 << 13)
+    monkeypatch.setattr(edge_lists, "_PIECE", 1 << 13)
     monkeypatch.setattr(contents, "_PART", 1000)
     monkeypatch.setattr(limits, "LINKS", 3120)
     monkeypatch.setattr(limits, limit, size)
@@ -78,7 +81,7 @@ def test_a_long_list_is_counted_as_it_is_read_and_repeats_do_not_count(
 def test_a_list_that_is_slow_to_unpack_is_counted_before_its_end(tmp_path, monkeypatch, suffix, compress, end):
     text = "".join(f"{a} {b}{end}" for a, b in itertools.combinations(range(100, 170), 2))
     (path := tmp_path / f"a.txt.{suffix}").write_bytes(compress(text.encode()) + compress(b"1 2")[:-9])
-    monkeypatch.setattr(graph_size, "_PIECE", 1000)
+    monkeypatch.setattr(edge_lists, "_PIECE", 1000)
     monkeypatch.setattr(contents, "_PART", 300)
     monkeypatch.setattr(limits, "LINKS", 3000)
     with pytest.raises(InputError, match=r"at least 3,\d+ directed links"):
@@ -86,7 +89,7 @@ def test_a_list_that_is_slow_to_unpack_is_counted_before_its_end(tmp_path, monke
 
 
 def in_small_pieces(monkeypatch, size, links):
-    monkeypatch.setattr(graph_size, "_PIECE", size)
+    monkeypatch.setattr(graph_marks, "BATCH", size)
     monkeypatch.setattr(contents, "_PART", size)
     monkeypatch.setattr(limits, "LINKS", links)
 
@@ -107,6 +110,41 @@ def test_a_structured_file_is_refused_by_its_links_before_it_is_parsed(tmp_path,
         read_graph(path)
 
 
+def spelt(start, node, edge, end):
+    nodes = "".join(node % n for n in range(1, 5))
+    return start + nodes + "".join(edge % pair for pair in [*itertools.combinations(range(1, 5), 2), (4, 1)]) + end
+
+
+def as_graphml(edge, node='<node id="%d"/>', first=""):
+    return spelt(
+        f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph>{first}', node, edge, "</graph></graphml>"
+    )
+
+
+EDGE = '<edge source="%d" target="%d"/>'
+SPELLINGS = {
+    "apostrophes.graphml": as_graphml("<edge source='%d' target=\"%d\"/>"),
+    "order.graphml": as_graphml('<edge directed="false" target = "%d"\r\n\tlabel=\'source="9"\' source="%d"/>'),
+    "ampersand.graphml": as_graphml(EDGE.replace("%d", "O'B&amp;%d"), '<node id="O\'B&amp;%d"/>'),
+    "groups.graphml": as_graphml(EDGE, first='<node id="g"><graph><node id="1"/></graph >\n<!-- > --></node>'),
+    "prefix.graphml": re.sub("</?", r"\g<0>g:", as_graphml(EDGE)).replace("xmlns=", "xmlns:g="),
+    "cytoscape.gml": spelt("graph [", "node[id -%d]", 'edge\t[root_index -7 target -%d source -%d label "#"]', "]"),
+    "quoted.gml": spelt('# 5"\ngraph [', 'node [ id "n %d" ]', 'edge [ id "7" source "n %d" target "n %d" ]', "]"),
+    "words.gml": spelt("graph [", "node [ id n%d ]", 'edge\r\n[ source n%d target "n%d" ] # ] "\n', "]"),
+}
+
+
+@pytest.mark.parametrize("size", [1, 50, 10**6])
+@pytest.mark.parametrize("name", SPELLINGS)
+def test_links_are_counted_before_parsing_however_they_are_spelt(write, monkeypatch, name, size):
+    in_small_pieces(monkeypatch, size, 12)
+    path = write(SPELLINGS[name], name)
+    assert read_graph(path).number_of_edges() == 6
+    monkeypatch.setattr(limits, "LINKS", 11)
+    with pytest.raises(InputError, match="at least 12 directed links"):
+        read_graph(path)
+
+
 XML = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph><edge source="a" target="b"/>%s</graph></graphml>'
 GML = "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] %s ]"
 
@@ -119,6 +157,9 @@ GML = "graph [ node [ id 1 ] node [ id 2 ] edge [ source 1 target 2 ] %s ]"
         ("a.graphml", XML % '<desc><![CDATA[ <!-- > --> <edge source="a" target="c"/> ]]></desc>'),
         ("a.graphml", XML % '</graph><graph><edge source="a" target="c"/>'),
         ("a.graphml", XML % '<edge source="&#98;" target="a"/>'),
+        ("a.graphml", XML % """<edge note='source="c" target="d" ' source='b' target='a'/>"""),
+        ("a.graphml", XML % '<desc><y:edge xmlns:y="y" source="a" target="c"/></desc>'),
+        ("a.gml", GML % 'edge [ note "source 1 target 3 " source 2 target 1 ]'),
         ("a.gml", GML % '# "5" ] edge [ source 1 target 3 ]\n'),
         ("a.gml", GML % 'note "# ] edge [ source 1 target 3 ]"'),
         ("a.gml", GML % "hedge [ source 1 target 3 ]"),
@@ -131,16 +172,26 @@ def test_what_only_looks_like_another_link_does_not_count(write, monkeypatch, na
 
 
 @pytest.mark.parametrize("kind", [int, float, str, "category"])
-def test_a_parquet_list_is_refused_before_it_is_spelt_out(tmp_path, monkeypatch, kind):
-    edges = pd.DataFrame(itertools.combinations(range(6), 2), columns=["from", "to"]).astype(kind)
+@pytest.mark.parametrize("columns", [["from", "to"], ["u", "v"]])
+def test_a_parquet_list_is_refused_before_it_is_spelt_out(tmp_path, monkeypatch, kind, columns):
+    edges = pd.DataFrame(itertools.combinations(range(6), 2), columns=columns).astype(kind)
+    monkeypatch.setattr(edge_lists, "BATCH", 4)
     edges.to_parquet(path := tmp_path / "a.parquet")
     monkeypatch.setattr(limits, "NODES", 6)
     monkeypatch.setattr(limits, "LINKS", 30)
     assert read_graph(path).number_of_edges() == 15
     monkeypatch.setattr(limits, "LINKS", 29)
-    monkeypatch.setattr(pd.DataFrame, "to_csv", None)
-    with pytest.raises(InputError, match="30 directed links"):
+    with pytest.raises(InputError, match="at least 30 directed links"):
         read_graph(path)
+
+
+@pytest.mark.parametrize("read", [read_trace, read_positions])
+def test_a_long_parquet_file_is_refused_unread(tmp_path, monkeypatch, read):
+    pd.DataFrame({"x": range(4), "y": 0}).to_parquet(path := tmp_path / "a.parquet")
+    monkeypatch.setattr(limits, "TIMETABLE_ENTRIES", 3)
+    monkeypatch.setattr(Path, "read_bytes", None)
+    with pytest.raises(InputError, match="limit of 3 rows"):
+        read(path)
 
 
 def test_a_long_trace_is_refused_by_its_lines(write, monkeypatch):

@@ -160,7 +160,9 @@ def test_a_code_a_place_or_a_time_stamp_is_no_target(write, name, first):
 def test_arrows_readers_hold_no_bytes_of_pythons_which_could_abort_the_exit(write, monkeypatch, module, reader):
     path = write("a,b\n" + "1.5,2\n" * 20_000)
     if module is pa.parquet:
-        pa.parquet.write_table(pa.table({"a": [1.5]}), path := path.with_suffix(".parquet"))
+        # Arrow opens a plain file itself.
+        with pa.output_stream(path := path.with_suffix(".parquet.gz")) as packed:
+            pa.parquet.write_table(pa.table({"a": [1.5]}), packed)
     allocate, read, own, given = pa.allocate_buffer, getattr(module, reader), [], []
 
     def watched(source, *options):
