@@ -10,6 +10,7 @@ import numpy as np
 from sim.files.cell_grid import check_cells
 from sim.files.cells import split_cells
 from sim.files.contents import Watch, check_rows, in_pieces
+from sim.files.graph_size import TooLarge
 from sim.files.table import Table
 from sim.settings import limits
 from sim.settings.errors import InputError
@@ -110,3 +111,23 @@ def row_limit(path: Path, most: int, parse: Callable[[str], tuple[Table, bytes]]
             check_rows(path, between + parsed(3)[0], most)
 
     return watch
+
+
+def start_check(lines: int, check: Callable[[str], None]) -> Watch:
+    """Hands the start of a file to `check` once that has so many lines. Only `TooLarge` refuses the file."""
+    start: list[bytes] = []
+
+    def take(piece: bytes) -> None:
+        nonlocal lines
+        if lines > 0:
+            start.append(piece)
+            if (lines := lines - _lines_with_values(piece)) <= 0:
+                try:
+                    with collected_warnings(muted=True):
+                        check(b"".join(start).decode("utf-8-sig", "replace"))
+                except TooLarge:
+                    raise
+                except InputError:
+                    pass  # Any other mistake shows later.
+
+    return in_pieces(take, b"\n\r")

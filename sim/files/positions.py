@@ -10,13 +10,16 @@ import pandas as pd
 
 from models.arrays import Floats
 from sim.files.binary import parquet_table
+from sim.files.cell_grid import CellGrid
 from sim.files.cells import is_number
 from sim.files.columns import Column, warn_of_fills
 from sim.files.comments import table_comments
 from sim.files.contents import format_of
+from sim.files.graph_size import check_graph_size
 from sim.files.headers import table_named, table_of
+from sim.files.line_counts import start_check
 from sim.files.names import count_named, may_be_id, means
-from sim.files.reading import PARQUET, POSITIONS, plain_style, read_grid
+from sim.files.reading import PARQUET, POSITIONS, plain_style, read_grid, text_grid
 from sim.files.style import Style
 from sim.files.table import Table
 from sim.settings import limits
@@ -43,6 +46,7 @@ _SUFFIXES = {
     "y": ("m", "km", "cm", "mm", "ft"),
 }
 _WITH_SUFFIX = tuple(f"{axis}_{unit}" for axis, units in _SUFFIXES.items() for unit in units)
+_WANTED = (*NODE_NAMES, *POSITIONS, *_WITH_SUFFIX)
 _DEGREES = {"lat": (-90, 90), "lon": (-180, 360)}
 
 
@@ -202,16 +206,26 @@ def converted(table: Table, axes: Axes, read: Mapping[str, Floats], cure: str) -
 
 
 def _read(path: Path) -> tuple[Table, bool]:
-    """The table, and whether it has a header."""
-    style, wanted = plain_style(path, "positions"), (*NODE_NAMES, *POSITIONS, *_WITH_SUFFIX)
+    style = plain_style(path, "positions")
     if format_of(path) in PARQUET:
         return parquet_table(path, style, limits.TIMETABLE_ENTRIES), True
-    grid, style = read_grid(path, wanted, style, limits.TIMETABLE_ENTRIES)
+
+    def check(start: str) -> None:
+        table, _ = _table(path, *text_grid(start, path, _WANTED, plain_style(path, "positions")))
+        if axes := find_axes(table):
+            check_graph_size(path, nodes=_nodes(table, axes)[1].texts().nunique(), least=True)
+
+    watch = start_check(2 * limits.NODES, check)
+    return _table(path, *read_grid(path, _WANTED, style, limits.TIMETABLE_ENTRIES, watch))
+
+
+def _table(path: Path, grid: CellGrid, style: Style) -> tuple[Table, bool]:
+    """The table, and whether it has a header."""
     if any(count_named((*POSITIONS, *_WITH_SUFFIX), row) >= 2 for row in grid.head(50)):
-        return table_of(grid, str(path), style, wanted), True
+        return table_of(grid, str(path), style, _WANTED), True
     rows: Sequence[list[str]] = grid[:50][~table_comments(grid[:50], 3, None, 3)].head(1)
     if not (rows and grid.width >= 3 and sum(map(bool, rows[0])) == 3 and all(map(is_number, rows[0][1:3]))):
-        return table_of(grid, str(path), style, wanted), True
+        return table_of(grid, str(path), style, _WANTED), True
     if (fractions := grid.column(0).str.fullmatch(r"[+-]?\d*[.,]\d+|-\d+")).mean() > 0.5:
         warn(
             f"{style.at(fractions.idxmax())}: with no header, '{grid.column(0)[fractions].iloc[0]}' counts as a "
@@ -225,6 +239,16 @@ def _holds_names(column: Column) -> bool:
     return column.kind == "text" or (may_be_id(column.name) and column.cells.is_unique)
 
 
+def _nodes(table: Table, axes: Axes) -> tuple[str | None, Column]:
+    """The column that names the nodes, if one does, and their names."""
+    unnamed = [name for name in table.columns if name not in table.indexes][:1] + table.indexes[-1:]
+    others = [name for name in unnamed if all(name != column.name for column, _ in axes.values())]
+    # After a saved index, only a column of names is taken for them.
+    others = [name for name in others if name == table.columns[0] or _holds_names(table.column(name))] or others[1:]
+    node = table.first_of([*NODE_NAMES, *others])
+    return node, table.column(node) if node else Column("node", pd.Series(np.arange(len(table))), Style(""))
+
+
 def read_positions(path: Path) -> pd.DataFrame:
     """Columns `node`, and `lat` and `lon` in degrees or else `x` and `y` in metres, in the file's order.
 
@@ -233,12 +257,7 @@ def read_positions(path: Path) -> pd.DataFrame:
     table, has_header = _read(path)
     if not (axes := find_axes(table)):
         raise InputError(f"{path} needs the columns lat and lon, or x and y. It has {', '.join(table.columns)}.")
-    unnamed = [name for name in table.columns if name not in table.indexes][:1] + table.indexes[-1:]
-    others = [name for name in unnamed if all(name != column.name for column, _ in axes.values())]
-    # After a saved index, only a column of names is taken for them.
-    others = [name for name in others if name == table.columns[0] or _holds_names(table.column(name))] or others[1:]
-    node = table.first_of([*NODE_NAMES, *others])
-    names = table.column(node) if node else Column("node", pd.Series(np.arange(len(table))), Style(""))
+    node, names = _nodes(table, axes)
     cure = "name the columns lat and lon" if has_header else "add the header `id lat lon`"
     labels = names.texts().array
     table.describe([(node, "node")] if node else [], {names.name: labels}, {})

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sim.files import cells, contents
+from sim.files.positions import read_positions
 from sim.files.reading import read_table
 from sim.files.traces import read_trace
 from sim.settings import limits
@@ -85,3 +86,13 @@ def test_a_line_end_within_a_value_makes_no_cells(tmp_path, monkeypatch, parsed,
     monkeypatch.setattr(contents, "_PART", 210)
     monkeypatch.setattr(limits, "FILE_BYTES", 8 * 5 * 301)
     assert len(read_table(path, encoding=encoding)) == 300
+
+
+@pytest.mark.parametrize("head", ["node,x (m),y (m)\n", ""])
+def test_positions_of_far_too_many_nodes_are_refused_by_their_start(write, monkeypatch, parsed, head):
+    monkeypatch.setattr(limits, "NODES", 20)
+    assert len(read_positions(write(head + lines("n%d,%d,900\n", 20) * 15))) == 20
+    parsed.clear()
+    with pytest.raises(InputError, match="nodes, past the limit of 20"):
+        read_positions(write(head + lines("n%d,%d,900\n")))
+    assert max(parsed) < 1000
