@@ -7,7 +7,8 @@ import pandas as pd
 from analysis import words
 from analysis.accounts import files_section
 from analysis.closing import findings, run_opening
-from analysis.coalition.outages import ENOUGH, OFFLINE_SCORES
+from analysis.coalition.outages import OFFLINE_SCORES
+from analysis.coalition.trust import ENOUGH
 from analysis.page import Block, Chart, Code, Details, Page, Section, Table, metric_chart
 from analysis.page.blocks import every_block
 from analysis.parts import part_modules

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from analysis import words
-from analysis.coalition.outages import ENOUGH, LEAST_REQUESTS
+from analysis.coalition.outages import LEAST_REQUESTS
+from analysis.coalition.trust import ENOUGH
 from analysis.results import Run
 
 if TYPE_CHECKING:

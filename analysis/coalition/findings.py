@@ -8,7 +8,8 @@ import pandas as pd
 
 from analysis import words
 from analysis.coalition.deciders import decider_lines
-from analysis.coalition.outages import ENOUGH, Outage, clearly_beats_guessing, commonest, find_outages, read_requests
+from analysis.coalition.outages import Outage, find_outages, read_requests
+from analysis.coalition.trust import ENOUGH, clearly_beats_guessing, commonest
 from analysis.results import Run
 
 

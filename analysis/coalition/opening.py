@@ -8,19 +8,15 @@ import pandas as pd
 
 from analysis import words
 from analysis.coalition.findings import value
-from analysis.coalition.outages import (
+from analysis.coalition.out_of_touch import ON_ITS_WAY, first_doubt, read_decider_requests
+from analysis.coalition.outages import LEAST_REQUESTS, find_outages, read_requests
+from analysis.coalition.trust import (
     ENOUGH,
     FAR_BEHIND_VOTE,
-    LEAST_REQUESTS,
-    ON_ITS_WAY,
     clearly_beats_guessing,
     clearly_below,
     commonest,
-    decider_outages,
-    find_outages,
     mean,
-    read_decider_requests,
-    read_requests,
     weak_recall,
 )
 from analysis.opening import Headline
@@ -144,8 +140,8 @@ def _deciders_apart(run: Run, deciders: _Deciders, asked: pd.DataFrame, own: Con
         name = decider["name"]
         if what := _unanswered(requests, decider["down"]):
             silent[name] = what
-        if first := next((each for each in decider_outages(run, requests, asked) if each.doubts()), None):
-            doubted[name] = f"At “{name}”, when out of touch between {first.span(run, 'and')}, {first.doubts()[0]}."
+        if doubt := first_doubt(run, requests, asked):
+            doubted[name] = f"At “{name}”, {doubt}."
     if silent:
         own.fail(_clause(silent, "", "deciders left requests unanswered"), "a decider left requests unanswered")
     if doubted:

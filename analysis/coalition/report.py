@@ -8,9 +8,9 @@ from functools import partial
 import pandas as pd
 
 from analysis import words
-from analysis.coalition import outages as limits
+from analysis.coalition import trust
 from analysis.coalition.deciders import decider_blocks
-from analysis.coalition.outages import Outage, find_outages, mean, read_requests
+from analysis.coalition.outages import LEAST_REQUESTS, Outage, find_outages, read_requests
 from analysis.coalition.policies import policy_blocks
 from analysis.coalition.timelines import Timelines
 from analysis.page import (
@@ -53,7 +53,7 @@ def sections(run: Run) -> list[Section]:
 
 
 def _telling(correct: "pd.Series[bool]") -> float:
-    return mean(correct) if len(correct) >= limits.LEAST_REQUESTS else math.nan
+    return trust.mean(correct) if len(correct) >= LEAST_REQUESTS else math.nan
 
 
 def _longest(outages: Sequence[Outage]) -> list[Outage]:
@@ -86,7 +86,7 @@ def _outage_blocks(run: Run, outages: Sequence[Outage]) -> list[Block]:
             "Requests": len(outage.requests),
             "Answered": outage.answered,
             "Accuracy": _telling(outage.requests["correct"]),
-            "Guessing": outage.guess if len(outage.requests) >= limits.LEAST_REQUESTS else math.nan,
+            "Guessing": outage.guess if len(outage.requests) >= LEAST_REQUESTS else math.nan,
             "Last quarter": _telling(outage.late),
             "Unseen rows": len(outage.unseen),
             "Accuracy on unseen": _telling(outage.unseen),
@@ -102,18 +102,18 @@ def _outage_blocks(run: Run, outages: Sequence[Outage]) -> list[Block]:
     formats = dict.fromkeys([*shares, "Guessing"], words.share) | dict.fromkeys(times, time)
     caption = (
         "Trusted means: accuracy above that of guessing the outage's commonest label, at 95% confidence; "
-        f"within {100 * limits.BEHIND_VOTE:g} points of the vote's before the outage, or else after it; within "
-        f"{100 * limits.FAR_BEHIND_VOTE:g} in its last quarter and on unseen rows, which the policy was not learned "
-        f"from; and recall of at least {words.share(limits.LEAST_RECALL)} for each label. An accuracy counts from "
-        f"{limits.ENOUGH} requests, and a recall from {limits.ENOUGH_OF_A_LABEL}. The age is at the outage's end. "
-        f"No accuracy or recall is given from fewer than {limits.LEAST_REQUESTS}."
+        f"within {100 * trust.BEHIND_VOTE:g} points of the vote's before the outage, or else after it; within "
+        f"{100 * trust.FAR_BEHIND_VOTE:g} in its last quarter and on unseen rows, which the policy was not learned "
+        f"from; and recall of at least {words.share(trust.LEAST_RECALL)} for each label. An accuracy counts from "
+        f"{trust.ENOUGH} requests, and a recall from {trust.ENOUGH_OF_A_LABEL}. The age is at the outage's end. "
+        f"No accuracy or recall is given from fewer than {LEAST_REQUESTS}."
     )
     labels, detailed = run.about["coalition"]["labels"], _longest(outages)
     recall, recall_formats = pd.DataFrame({"Label": labels}), {}
     for outage in detailed:
         own, span = outage.recall.reindex(labels), outage.span(run)
         recall[f"Requests, {span}"] = own["size"].fillna(0).array
-        recall[f"Recall, {span}"] = own["mean"].where(own["size"] >= limits.ENOUGH_OF_A_LABEL).array
+        recall[f"Recall, {span}"] = own["mean"].where(own["size"] >= trust.ENOUGH_OF_A_LABEL).array
         recall_formats[f"Recall, {span}"] = words.share
     return [
         "In an outage no party's reply arrives, so a coalition that only asks its parties has no answer. The policy "

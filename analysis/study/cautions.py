@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from analysis import words
-from analysis.coalition.outages import ENOUGH, OFFLINE_SCORES
+from analysis.coalition.outages import OFFLINE_SCORES
+from analysis.coalition.trust import ENOUGH
 from analysis.faults import covers_all_sites
 from analysis.sensors.findings import barely_beats, default_tolerance
 from analysis.statistics import mean_interval

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from analysis.coalition.outages import commonest
+from analysis.coalition.trust import commonest
 from models.arrays import Floats
 from models.policy.policy import Policy
 from sim.clock import seconds

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from analysis import words
-from analysis.coalition.outages import commonest, outage_rows
+from analysis.coalition.outages import outage_rows
+from analysis.coalition.trust import commonest
 from models.arrays import Floats
 from models.policy.dataset import Points
 from models.policy.policy import Policy

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from analysis import words
-from analysis.coalition.outages import ENOUGH
+from analysis.coalition.trust import ENOUGH
 from analysis.faults import covers_all_sites
 from sim.recording.record import Record
 from sim.requirements.settings import Requirement

@@ -8,7 +8,7 @@ import sim
 from analysis import recovery_times
 from analysis.closing import findings
 from analysis.coalition import findings as coalition_findings
-from analysis.coalition.outages import clearly_beats_guessing
+from analysis.coalition.trust import clearly_beats_guessing
 from analysis.report import page_of
 from analysis.run_page import run_page
 from tests.analysis.study.made_up import farm, harvest
