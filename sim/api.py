@@ -48,8 +48,7 @@ def run(
     of many runs.
     """
     with raising_causes(debug):
-        with collected_warnings() as said:
-            document = _document(scenario, overrides)
+        document, said = _document(scenario, overrides, Voice())
         if is_study(document):
             raise InputError("This scenario has a sweep. Use sim.run_study, or override it with {'sweep': None}.")
         plan = plan_document(document)
@@ -79,11 +78,12 @@ def run_study(
     By default runs stay in this process. `workers` starts local processes: with None, one for each core.
     """
     with raising_causes(debug):
-        document = _document(scenario, overrides)
+        document, said = _document(scenario, overrides, voice := Voice())
         if not is_study(document):
             raise InputError("This scenario has no sweep. Use sim.run.")
         with claimed(Path(out)) as folder:
-            run_document(document, folder, workers=None if scheduler else workers, scheduler=scheduler)
+            count = None if scheduler else workers
+            run_document(document, folder, workers=count, scheduler=scheduler, voice=voice, warnings=said)
             if report:
                 folder.report(page_of([folder.path]))
             return Study.load(out)
@@ -105,9 +105,8 @@ def test(
     with raising_causes(debug):
         from sim.verdicts.testing import Rulings, rule_on
 
-        [rulings] = rule_on(
-            [_document(scenario, overrides)], Workers(None if scheduler else workers, scheduler), Voice()
-        )
+        document, _ = _document(scenario, overrides, voice := Voice())
+        [rulings] = rule_on([document], Workers(None if scheduler else workers, scheduler), voice)
         return Rulings(rulings)
 
 
@@ -134,14 +133,18 @@ def find_break(
     with raising_causes(debug):
         from sim.verdicts.breaking import Search
 
-        search = Search(_document(scenario, overrides), runs, seed)
-        place = Workers(None if scheduler else workers, scheduler)
+        document, said = _document(scenario, overrides, voice := Voice())
+        search, place = Search(document, runs, seed), Workers(None if scheduler else workers, scheduler, said)
         with nullcontext(out) if out else TemporaryDirectory(prefix="shoal-") as path, claimed(Path(path)) as folder:
-            search.run(folder, place, Voice())
+            search.run(folder, place, voice)
             if out and report:
                 folder.report(page_of([folder.path]))
             return Break(folder.path)
 
 
-def _document(scenario: Source, overrides: Mapping[str, Any] | None) -> Document:
-    return open_document(scenario if isinstance(scenario, Mapping) else Path(scenario), overrides or {})
+def _document(scenario: Source, overrides: Mapping[str, Any] | None, voice: Voice) -> tuple[Document, tuple[str, ...]]:
+    """The document, and the warnings that reading it gave, for a result to keep."""
+    with collected_warnings(muted=True) as said:
+        document = open_document(scenario if isinstance(scenario, Mapping) else Path(scenario), overrides or {})
+    voice.warn(*said)
+    return document, tuple(said)

@@ -47,6 +47,7 @@ class Job:
     # To `check` is to plan the run and not start it. The last two give a trial and no files, the last a hasty one.
     purpose: Literal["run", "check", "test", "break"] = "run"
     depth: int = 2  # of its folder, below the one that keeps the copies of DataFrames and graphs
+    warnings: tuple[str, ...] = ()  # from reading the scenario, which its settings no longer show
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,7 @@ def one_thread() -> AbstractContextManager[object]:
 
 def _plan_and_run(job: Job, document: Document, origins: dict[str, str]) -> Outcome:
     plan = plan_document(document)
-    plan = replace(plan, warnings=[_with_origins(warning, origins) for warning in plan.warnings])
+    plan = replace(plan, warnings=[*job.warnings, *(_with_origins(warning, origins) for warning in plan.warnings)])
     if job.purpose == "check":
         return Outcome("done", warnings=plan.warnings)
     if job.purpose != "run":

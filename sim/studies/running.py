@@ -55,13 +55,15 @@ def run_study(
     workers: int | None = None,
     scheduler: str | None = None,
     voice: Voice | None = None,
+    warnings: tuple[str, ...] = (),
 ) -> None:
     """Run a document with a `sweep`, up to its folder's `runs.csv`. Runs that the folder has are not repeated.
 
     Runs go to the Dask cluster at `scheduler`, or to `workers` local processes: by default one for each core, and
     with 0 they stay in this process. Raises `InputError` before any starts, or `RunError` if none came to a result.
+    Each new run keeps the `warnings` that reading the document gave.
     """
-    place, voice = Workers(workers, scheduler), voice or Voice()
+    place, voice = Workers(workers, scheduler, warnings), voice or Voice()
     grid, plugins = Grid(document), Plugins()
     with Crew(place, len(grid) if grid.sweep.margin else None) as crew:
         bisection = Bisection(grid) if grid.sweep.margin else None

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ class Workers:
 
     count: int | None = None
     scheduler: str | None = None
+    warnings: tuple[str, ...] = ()  # for each run to keep with its own
 
     def __post_init__(self) -> None:
         if self.scheduler is not None and self.count is not None:
@@ -72,6 +73,7 @@ class Crew:
     def __call__(self, jobs: Iterator[Job], count: int) -> Iterator[tuple[Job, Outcome]]:
         if count and self._executor is None:
             self._executor = self._stack.enter_context(self._workers.started(self.luggage, self._most or count))
+        jobs = (replace(job, warnings=self._workers.warnings) for job in jobs)
         for job, outcome in self._executor(jobs, count) if self._executor else ():
             show_stack(outcome.stack)
             yield job, outcome

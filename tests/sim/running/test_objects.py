@@ -10,6 +10,7 @@ import pytest
 
 import sim
 from analysis import ResultError, Run
+from analysis.report import page_of
 from sim.settings import objects
 from tests.running import ACCEPTANCE, plan, record, small
 
@@ -214,6 +215,17 @@ def test_a_generator_serves_one_run_and_the_next_is_warned(caplog):
     again = sim.run(once)
     assert again.values["network.delivered"] > 0
     assert again.about["warnings"][0].startswith("A generator in the scenario gave no values")
+    assert caplog.text.count("gave no values") == 1
+
+
+@pytest.mark.parametrize("search", [False, True])
+def test_a_study_and_a_search_keep_the_warning_of_a_used_up_iterator(search, tmp_path, caplog):
+    used = scenario(faults=iter([]), require=[{"metric": "network.sent", "at_least": 0}])
+    if search:
+        sim.find_break(used | {"threats": [{"kind": "blackout"}]}, runs=3, out=tmp_path, report=False)
+    else:
+        sim.run_study(used | {"sweep": {"replications": 2}}, out=tmp_path, report=False)
+    assert any("gave no values" in warning for warning in page_of([tmp_path]).opening.shown_warnings)
     assert caplog.text.count("gave no values") == 1
 
 
