@@ -9,6 +9,7 @@ import numpy as np
 
 from sim.files.cell_grid import check_cells
 from sim.files.cells import split_cells
+from sim.files.compression import SUFFIXES
 from sim.files.contents import Watch, check_rows, in_pieces
 from sim.files.graph_size import TooLarge
 from sim.files.table import Table
@@ -59,14 +60,18 @@ def _sure_rows(piece: bytes) -> int:
     return _lines_with_values(end + piece)
 
 
-def cell_limit(path: Path, wanted: Sequence[str], encoding: str) -> Watch:
-    """Refuses a table as soon as it has too many cells, if each line has as many as those at its start."""
+def cell_limit(path: Path, wanted: Sequence[str], encoding: str) -> Watch | None:
+    """Refuses a table as soon as it has too many cells, if each line has as many as those at its start.
+
+    Full rows take a byte or more for each cell, so a small file needs no count.
+    """
+    if path.suffix.lower() not in SUFFIXES and path.is_file() and 8 * path.stat().st_size <= limits.FILE_BYTES:
+        return None
     first, size, rows, width = b"", 0, 0, 0
 
     def take(piece: bytes) -> None:
         nonlocal first, size, rows, width
         first, size, rows = first or piece, size + len(piece), rows + _sure_rows(piece)
-        # Full rows take a byte or more for each cell.
         if not width and 8 * size > limits.FILE_BYTES and rows:
             width = 1
             with suppress(InputError):  # Any mistake shows later.
