@@ -61,4 +61,4 @@ class LiveMail(Mail):
     def _settle(self, shelf: Shelf, packets: Ints, arrivals: Ints) -> None:
         edges, slots = self._sent_rows.take(packets, axis=1)
         self._sent_rows[1, packets] = NONE
-        shelf.expect(edges, slots, arrivals, self.world.clock.now)
+        self._expect(shelf, edges, slots, arrivals)

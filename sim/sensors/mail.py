@@ -64,6 +64,8 @@ class Mail:
         self._answering: int | None = None  # while a model answers, the tick at which the query arrived
         self._asked: dict[int, tuple[int, dict[int, Floats]]] = {}
         self.shelf: Shelf | None = None  # until a row is shared
+        self.rows_arrived = self.rows_late = 0  # late: after their senders' next deadlines
+        self._due = np.zeros(0, dtype=np.int64)  # those deadlines, by slot
         self._last_senders: tuple[bytes, bool] | None = None
 
     @cached_property
@@ -111,7 +113,12 @@ class Mail:
             tried = self.neighbourhood.outward[edges] | (not only_out)
             self._last_senders, self._last_edges = key, (edges[tried], places[tried])
         edges, places = self._last_edges
-        self._post(self.shelf, edges, self.shelf.put(rows, places), rows[:1].nbytes / NUMBER)
+        slots, stream, now = self.shelf.put(rows, places), self.plan.stream, self.world.clock.now
+        if (lacking := len(self.shelf.table) - len(self._due)) > 0:
+            self._due = np.pad(self._due, (0, lacking))
+        due = now + stream.period - (now - stream.phases[senders] - self.plan.deadline) % stream.period
+        self._due[slots] = due[places]
+        self._post(self.shelf, edges, slots, rows[:1].nbytes / NUMBER)
 
     def gather(self, receivers: Ints) -> Gathered:
         """For each receiver, the last row to arrive from each neighbour since it last collected."""
@@ -179,7 +186,13 @@ class Mail:
                 heapq.heappush(self._queries.setdefault(neighbour, []), Query._make((arrival, now, *rest)))
 
     def _post(self, shelf: Shelf, edges: Ints, slots: Ints, numbers: float) -> None:
-        shelf.expect(edges, slots, self.transport.post(self.links[edges], numbers), self.world.clock.now)
+        self._expect(shelf, edges, slots, self.transport.post(self.links[edges], numbers))
+
+    def _expect(self, shelf: Shelf, edges: Ints, slots: Ints, arrivals: Ints) -> None:
+        lost = int(np.count_nonzero(arrivals == NEVER))
+        self.rows_arrived += len(arrivals) - lost
+        self.rows_late += int(np.count_nonzero(arrivals > self._due[slots])) - lost
+        shelf.expect(edges, slots, arrivals, self.world.clock.now)
 
     def _take_rows(self) -> None:
         """Put on the shelf what has arrived, if it could not know that ahead."""

@@ -96,6 +96,12 @@ class FleetProbe:
         self.fleet.roles.warn_of_unheeded_settings()
         if any(learner._is_parametric for learner in self.fleet.roles.learners):
             self.model.model._review(np.flatnonzero(self.plan.cast.honest), self.plan.train.inputs)
+        mail, key = self.fleet._mail, ".".join(map(str, self.plan.key))
+        if mail.rows_late and mail.rows_late >= mail.rows_arrived / 4:
+            warn(
+                f"{mail.rows_late:,} of {mail.rows_arrived:,} updates reached neighbours after the deadline: "
+                f"raise {key}.deadline and {key}.period."
+            )
         if self._diverged:
             record.about[self.prefix]["diverged"] = {name: seconds(tick) for name, tick in self._diverged.items()}
             warn(self._divergence_warning())

@@ -61,3 +61,12 @@ def test_the_keys_that_a_warning_of_late_replies_names_cure_it(scenario, link):
     deadline, period = re.search(r"100% of queries had no reply: raise (\S+) and (\S+)\.$", warning).groups()
     assert said(scenario, slow | {deadline: 1.5, period: 2}) == []
     assert said(scenario, {f"{link}.loss": 0.6}) == []
+
+
+@pytest.mark.parametrize("medium", [{}, {"network.battery": "1 kJ"}], ids=["links", "stepped"])
+@pytest.mark.parametrize("kind", ["dsgd", "gradient_tracking", "push_sum", "choco"])
+def test_an_algorithm_counts_the_updates_that_reached_neighbours_late(kind, medium):
+    for latency in (0.7, 2.1):
+        (warning,) = said(training(kind), medium | {"network.link.latency": latency})
+        assert re.match(r"(\d+) of \1 updates reached neighbours after the deadline: raise sensors.deadline", warning)
+    assert said(training(kind), medium | {"network.link.latency": 0.5, "network.link.loss": 0.5}) == []
