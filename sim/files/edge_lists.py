@@ -27,7 +27,7 @@ from sim.files.table import Table
 from sim.files.tails import Tails, without_tails
 from sim.settings import limits
 from sim.settings.errors import InputError
-from sim.settings.warning import collected_warnings, warn
+from sim.settings.warning import discarded_warnings, warn
 
 SOURCE = ("source", "src", "from", "sender", "tx", "source_id", "source_node", "from_node", "from_node_id")
 TARGET = (
@@ -199,7 +199,7 @@ def _ignore(text: str) -> None:
 
 def _places(head: str, path: Path) -> tuple[list[int], str]:
     """The columns that hold the nodes in a list's first lines, and any that equal them there; and its separator."""
-    with collected_warnings(muted=True):
+    with discarded_warnings():
         edges = _edges(head, path, Style(""))
     sample, separator = split_cells(head, str(path), _SOURCE + _TARGET)
     ends = [edges.table.column(name).cells for name in edges.ends]

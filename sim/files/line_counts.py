@@ -15,7 +15,7 @@ from sim.files.graph_size import TooLarge
 from sim.files.table import Table
 from sim.settings import limits
 from sim.settings.errors import InputError
-from sim.settings.warning import collected_warnings
+from sim.settings.warning import discarded_warnings
 
 _STARTS_VALUE = np.array([bytes([code]).isalnum() or code in b"+-." or code > 0xC2 for code in range(256)])
 _MOST_INDENT = 24
@@ -92,7 +92,7 @@ def row_limit(path: Path, most: int, parse: Callable[[str], tuple[Table, bytes]]
 
     @cache
     def parsed(pieces: int) -> tuple[int, bytes, bytes]:
-        with collected_warnings(muted=True), suppress(InputError):  # Any mistake shows later, with its true line.
+        with discarded_warnings(), suppress(InputError):  # Any mistake shows later, with its true line.
             table, word = parse(b"".join(ends[:pieces]).decode("utf-8-sig", "replace"))
             names = [name for name in map(str.encode, table.columns) if name in ends[0]]
             return len(table), word, b"" if word else max(names, key=len, default=b"")
@@ -128,7 +128,7 @@ def start_check(lines: int, check: Callable[[str], None]) -> Watch:
             start.append(piece)
             if (lines := lines - _lines_with_values(piece)) <= 0:
                 try:
-                    with collected_warnings(muted=True):
+                    with discarded_warnings():
                         check(b"".join(start).decode("utf-8-sig", "replace"))
                 except TooLarge:
                     raise

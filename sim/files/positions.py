@@ -211,7 +211,7 @@ def _read(path: Path) -> tuple[Table, bool]:
         return parquet_table(path, style, limits.TIMETABLE_ENTRIES), True
 
     def check(start: str) -> None:
-        table, _ = _table(path, *text_grid(start, path, _WANTED, plain_style(path, "positions")))
+        table, _ = _table(path, *text_grid(start, path, _WANTED, Style("")))
         if axes := find_axes(table):
             check_graph_size(path, nodes=_nodes(table, axes)[1].texts().nunique(), least=True)
 

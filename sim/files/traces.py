@@ -131,7 +131,7 @@ def _read(path: Path) -> tuple[Table, bool]:
         return parquet_table(path, style, most), False
 
     def sample(text: str) -> tuple[Table, bytes]:
-        table, events = _table(path, *text_grid(text, path, _WANTED, plain_style(path, "trace")))
+        table, events = _table(path, *text_grid(text, path, _WANTED, Style("")))
         return table, CONNECTION.encode() * events
 
     table, events = _table(path, *read_grid(path, _WANTED, style, most, row_limit(path, most, sample)))

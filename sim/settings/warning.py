@@ -31,3 +31,14 @@ def collected_warnings(*, muted: bool = False) -> Iterator[list[str]]:
     finally:
         _collectors.reset(collectors)
         _muted.reset(silence)
+
+
+@contextmanager
+def discarded_warnings() -> Iterator[None]:
+    """For a trial on part of the input, whose warnings would not be true of the whole."""
+    collectors = _collectors.set(())
+    try:
+        with collected_warnings(muted=True):
+            yield
+    finally:
+        _collectors.reset(collectors)

@@ -6,11 +6,13 @@ import numpy as np
 import pytest
 
 from sim.files import cells, contents
+from sim.files.collecting import collected_accounts
 from sim.files.positions import read_positions
 from sim.files.reading import read_table
 from sim.files.traces import read_trace
 from sim.settings import limits
 from sim.settings.errors import InputError
+from sim.settings.warning import collected_warnings
 
 
 @pytest.fixture
@@ -96,3 +98,20 @@ def test_positions_of_far_too_many_nodes_are_refused_by_their_start(write, monke
     with pytest.raises(InputError, match="nodes, past the limit of 20"):
         read_positions(write(head + lines("n%d,%d,900\n")))
     assert max(parsed) < 1000
+
+
+@pytest.mark.parametrize(
+    ("read", "text"),
+    [
+        (read_trace, lines(EVENT + "999 C M1 0 n1\n")),
+        (read_positions, "node,x (m),y (m),note\n" + lines("n%d,%d,900\n", 20) * 15),
+    ],
+    ids=["trace", "positions"],
+)
+def test_the_parts_that_are_parsed_for_a_count_leave_no_account_and_no_warning(write, monkeypatch, parsed, read, text):
+    monkeypatch.setattr(limits, "NODES", 20)
+    with collected_accounts() as accounts, collected_warnings() as warnings:
+        read(write(text))
+    assert len(parsed) > 1
+    assert [account["rows_used"] > 0 for account in accounts] == [True]
+    assert ["300" in warning for warning in warnings] == [True]
