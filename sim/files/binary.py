@@ -1,6 +1,7 @@
 """Parquet files and Excel workbooks."""
 
 import io
+import os
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -38,7 +39,7 @@ def parquet_table(path: Path, style: Style, most_rows: int | None = None) -> Tab
     packed = format_of(path) != path.suffix.lower()
     with (
         reading(path, "Parquet"),
-        pa.BufferReader(arrow_copy(read_bytes(path))) if packed else pa.OSFile(str(path.absolute())) as source,
+        pa.BufferReader(arrow_copy(read_bytes(path))) if packed else pa.OSFile(os.fsencode(path.absolute())) as source,
     ):
         file = pq.ParquetFile(source)
         about = file.metadata

@@ -6,8 +6,10 @@ import gzip
 import io
 import itertools
 import lzma
+import os
 import random
 import re
+import sys
 from pathlib import Path
 
 import networkx as nx
@@ -249,3 +251,9 @@ def test_a_gzip_file_is_refused_by_the_size_that_it_states(tmp_path, monkeypatch
     monkeypatch.setattr(gzip, "GzipFile", None)
     with pytest.raises(InputError, match="states a size past the limit"):
         read_table(tmp_path / "a.csv.gz")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_parquet_file_opens_under_a_name_that_is_not_utf_8(tmp_path):
+    (path := tmp_path / os.fsdecode(b"caf\xe9.parquet")).write_bytes(pd.DataFrame({"x": range(4)}).to_parquet())
+    assert len(read_table(path)) == 4
