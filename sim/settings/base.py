@@ -50,7 +50,7 @@ class Settings(BaseModel):
     def _read_keys(cls, data: Any) -> Any:
         if not isinstance(data, dict):
             return data
-        keys = _keys_of(cls)
+        keys = _keys_of(cls, cls.__pydantic_complete__)
         for key in data:
             if key[:1].isdigit() and data[key] is None:
                 raise wrong(key, "Inside braces, a comma starts a new key. Write a decimal point, as in 0.5.")
@@ -71,7 +71,8 @@ class _Keys(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _keys_of(settings: type[Settings]) -> _Keys:
+def _keys_of(settings: type[Settings], _built: bool) -> _Keys:
+    """Building a class resolves its forward references, so its table is then made anew."""
     fields = settings.model_fields.items()
     return _Keys(
         set(settings.known_keys()),
