@@ -115,3 +115,10 @@ def test_the_parts_that_are_parsed_for_a_count_leave_no_account_and_no_warning(w
     assert len(parsed) > 1
     assert [account["rows_used"] > 0 for account in accounts] == [True]
     assert ["300" in warning for warning in warnings] == [True]
+
+
+def test_positions_whose_start_ends_within_a_quoted_value_are_read(write, monkeypatch, parsed):
+    monkeypatch.setattr(limits, "NODES", 20)
+    note = '"' + "a line\n" * 100 + '"'
+    assert len(read_positions(write("node,x (m),y (m),note\n" + lines(f"n%d,%d,900,{note}\n", 20)))) == 20
+    assert len(parsed) > 1
