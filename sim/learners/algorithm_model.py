@@ -156,7 +156,7 @@ class AlgorithmModel(FleetModel):
     def _review(self, sensors: Ints, inputs: Floats) -> None:
         for late, count, what in self._lateness():
             if late and late >= _OFTEN_LATE * count:
-                warn(f"{late:,} of {count:,} {what}. That can harm learning, though no packet is lost.")
+                warn(f"{late:,} of {count:,} {what}. That can harm learning, though they do not count as lost.")
         rows = np.random.default_rng(0).choice(len(inputs), min(len(inputs), _ROWS_REVIEWED), replace=False)
         some = self.parameters[sensors[:: len(sensors) // _SENSORS_REVIEWED + 1]]
         with np.errstate(over="ignore", invalid="ignore"):

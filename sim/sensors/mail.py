@@ -64,6 +64,7 @@ class Mail:
         self._answering: int | None = None  # while a model answers, the tick at which the query arrived
         self._asked: dict[int, tuple[int, dict[int, Floats]]] = {}
         self.shelf: Shelf | None = None  # until a row is shared
+        self.deadlines = plan.stream.phases + plan.deadline  # for each sensor, the next that it has yet to act on
         self.rows_arrived = self.rows_late = 0  # late: after their senders' next deadlines
         self._due = np.zeros(0, dtype=np.int64)  # those deadlines, by slot
         self._last_senders: tuple[bytes, bool] | None = None
@@ -113,11 +114,10 @@ class Mail:
             tried = self.neighbourhood.outward[edges] | (not only_out)
             self._last_senders, self._last_edges = key, (edges[tried], places[tried])
         edges, places = self._last_edges
-        slots, stream, now = self.shelf.put(rows, places), self.plan.stream, self.world.clock.now
+        slots = self.shelf.put(rows, places)
         if (lacking := len(self.shelf.table) - len(self._due)) > 0:
             self._due = np.pad(self._due, (0, lacking))
-        due = now + stream.period - (now - stream.phases[senders] - self.plan.deadline) % stream.period
-        self._due[slots] = due[places]
+        self._due[slots] = self.deadlines[senders][places]
         self._post(self.shelf, edges, slots, rows[:1].nbytes / NUMBER)
 
     def gather(self, receivers: Ints) -> Gathered:

@@ -78,6 +78,7 @@ class PythonRounds(Rounds):
             self._model.query(sensors, samples)
 
     def finish(self, beat: Ints, now: int) -> None:
+        self._mail.deadlines[beat] = now + self._mail.plan.stream.period
         if beat[0] not in self._open:
             return
         (sensors, samples), counts, replies = self._open.pop(beat[0]), self.roll.tally.counts, {}

@@ -70,3 +70,10 @@ def test_an_algorithm_counts_the_updates_that_reached_neighbours_late(kind, medi
         (warning,) = said(training(kind), medium | {"network.link.latency": latency})
         assert re.match(r"(\d+) of \1 updates reached neighbours after the deadline: raise sensors.deadline", warning)
     assert said(training(kind), medium | {"network.link.latency": 0.5, "network.link.loss": 0.5}) == []
+
+
+@pytest.mark.parametrize("deadline", [0.5, 1])
+def test_what_is_computed_just_at_the_deadline_cannot_arrive_by_it(deadline):
+    changes = {"network.link.latency": 0.1, "sensors.deadline": deadline, "sensors.compute_time": deadline}
+    (warning,) = said(training("dsgd"), changes)
+    assert re.match(r"(\d+) of \1 updates reached neighbours after the deadline", warning)
