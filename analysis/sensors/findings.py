@@ -167,12 +167,22 @@ def default_tolerance(values: Sequence[float]) -> str:
 def late_replies(run: Run, prefix: str, key: str) -> list[str]:
     """A warning, if many of a fleet's queries went unanswered and lateness is much of the loss. `key` is its own."""
     success, late = run.values[f"{prefix}.exchange_success"], run.values["network.lost_by_cause.late"]
-    if not (success <= 1 - _OFTEN and late and late >= _OFTEN * run.values["network.lost"]):
+    if not (success <= 1 - _OFTEN and late):
+        return []
+    # The count is the whole network's, so whatever did not arrive on a coalition's links may be a late vote.
+    votes = _undelivered_beyond_fleets(run) if "coalition" in run.about else 0
+    if (late := late - votes) <= 0 or late < _OFTEN * (run.values["network.lost"] - votes):
         return []
     return [
-        f"{words.count(late, 'packet')} came too late, and {words.share(1 - success)} of queries had no reply: "
-        f"raise {key}.deadline and {key}.period."
+        f"{'At least ' * bool(votes)}{words.count(late, 'packet')} came too late, and {words.share(1 - success)} of "
+        f"queries had no reply: raise {key}.deadline and {key}.period."
     ]
+
+
+def _undelivered_beyond_fleets(run: Run) -> int:
+    nodes, links = run.table("nodes", "node", "role"), run.table("links", "source", "target", "sent", "delivered")
+    within = links[["source", "target"]].isin(nodes["node"][nodes["role"] == "sensor"].tolist()).all(axis=1)
+    return int((links["sent"] - links["delivered"])[~within].sum())
 
 
 def has_few_rows(fleet: Mapping[str, Any]) -> bool:

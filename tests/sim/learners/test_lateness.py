@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from analysis.closing import run_opening
-from tests.coalitions import fleet_coalition
+from tests.coalitions import fleet_coalition, party
 from tests.running import small
 
 UPDATES = "{} updates reached the server after the deadline: raise the sensors' `deadline` and `period`."
@@ -77,3 +77,12 @@ def test_what_is_computed_just_at_the_deadline_cannot_arrive_by_it(deadline):
     changes = {"network.link.latency": 0.1, "sensors.deadline": deadline, "sensors.compute_time": deadline}
     (warning,) = said(training("dsgd"), changes)
     assert re.match(r"(\d+) of \1 updates reached neighbours after the deadline", warning)
+
+
+def test_late_votes_are_not_laid_to_a_fleet_that_only_loses_packets():
+    scenario = fleet_coalition("two_sided", duration=40, loss=0.2)
+    scenario["coalition"]["parties"].append(party("b"))
+    late_votes = {"network.link.latency": 1.5, "coalition.requests.every": 0.2}
+    assert said(scenario, late_votes) == []
+    (warning,) = said(scenario, late_votes | {"coalition.parties.buoys.fleet.link.latency": 0.3})
+    assert "100% of queries had no reply" in warning
