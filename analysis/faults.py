@@ -166,7 +166,8 @@ def _is_clear(run: Run, row: Any) -> bool:
     if name == "accuracy_recent" and (requests := run.values.get(f"{part}.requests")):
         count, share = requests * min(run.about["window"], row.start) / run.about["duration"], row.worst + harm / 2
         return bool(harm > _CLEAR_ERRORS * math.sqrt(2 * share * (1 - share) / count))
-    return bool(harm > _CLEAR_MARGINS * abs(row.limit - row.before))
+    # A violation's limit of 0 is the constraint itself, and no measure of noise.
+    return bool(row.limit == 0 or harm > _CLEAR_MARGINS * abs(row.limit - row.before))
 
 
 def recover(

@@ -79,9 +79,9 @@ def _recovery(run: Run) -> list[str]:
     if slowest:
         took = words.time(slowest.at_most, duration)
         line = f"The slowest recovery measured, from “{slowest.label}”, took at most {took}."
-        return [line + " A slower one was from harm so slight that it may be noise." * slower, *caveat]
+        return [line + " A slower one was from harm that may be noise." * slower, *caveat]
     if slower:
-        return ["Each recovery that took time was from harm so slight that it may be noise.", *caveat]
+        return ["Each recovery that took time was from harm that may be noise.", *caveat]
     if len(recovered):
         return ["Wherever a fault did measurable harm, that harm was gone by the time it ended.", *caveat]
     return caveat

@@ -178,3 +178,12 @@ def test_a_dip_in_accuracy_is_clear_harm_only_over_enough_requests(every, named)
     run = Run(files_of(scenario, dip))
     assert recovery_times(run)["at_most"].tolist() == [20]
     assert bool(slowest_in(run)) == named
+
+
+def test_a_breach_of_constraints_that_held_with_room_is_not_taken_for_noise():
+    def breach(made):
+        made.series["sensors.site_mse"] = (TIMES, steps(1))
+        made.series["sensors.violation_recent"] = (TIMES, steps(-0.1, 100, 0.08, 160, -0.1))
+
+    run = Run(files_of(small(duration=500, faults=[{"kind": "blackout", "at": 100, "until": 110}]), breach))
+    assert [took for took, _ in slowest_in(run)] == ["50 s"]
