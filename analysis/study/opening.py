@@ -271,6 +271,6 @@ def _in_runs(outline: Outline, passes: Mapping[Point, bool]) -> list[str]:
     among = words.count(len(folders), "run")
     among += f" of the settings that {'passed' if passes else 'converged'}" * (not all(good.values()))
     found = own_failures(folders)
-    if near_guessing(outline):  # the headline tells of it
+    if any(passes.get(entries[number].point, True) for number in near_guessing(outline)):  # the headline tells of it
         del found[NEAR_GUESSING]
     return [f"{kind} in {count:,} of {among}" for kind, count in found.items()]

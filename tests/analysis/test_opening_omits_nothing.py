@@ -247,3 +247,13 @@ def test_a_study_repeats_a_failure_of_its_runs_whatever_it_compares(scenario, ha
     sim.run_study(scenario | {"sweep": sweep}, out=tmp_path, report=False)
     opening = opening_in(tmp_path)
     assert opening.tone == "bad" and f"{of_a_study} in 1 of 2 runs" in opening.verdict
+
+
+def test_a_setting_that_fails_does_not_hide_that_one_which_passes_is_near_guessing(tmp_path):
+    drift = {"kind": "labels", "at": 20, "change": {"upper": "surface", "middle": "deep"}}
+    scenario, near = coalition(duration=200, drift=[drift]), {"coalition.drift.0.at": 45}
+    assert "not clearly better than guessing" in run_opening(sim.run(scenario, near)).verdict
+    scenario["require"] = [{"metric": "coalition.accuracy", "at_least": 0.55}]
+    scenario["sweep"] = {"variants": {"below": {}, "near": near}, "replications": 1}
+    sim.run_study(scenario, out=tmp_path, report=False)
+    assert "the score is near guessing in 1 of 1 run of the settings that passed" in opening_in(tmp_path).verdict
