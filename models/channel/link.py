@@ -91,6 +91,7 @@ LINK = np.dtype(
     ],
     align=True,
 )
+HOT_BYTES: int = LINK.fields["burst_rate"][1]  # type: ignore[index]  # those that are read for every packet
 
 # Which of a transmission's draws decides what.
 _JITTER_DRAW, _LOSS_DRAW, _DISTANCE_DRAW, _BIT_DRAW, _TRACE_DRAW = range(5)

@@ -21,9 +21,12 @@ from models.kernel.komp import compress
 from models.kernel.primal_dual import Rule, guard, neighbour_weight, own_weight, pull, step_size
 from models.kernel.recurring import Recurring, look_up_each
 from models.kernel.vectors import copy
-from sim.sensors.compiled_model import Graph, Roll, Wires, ask, can_ask, count, observe, was_answered
+from models.prefetch import prefetch
+from sim.sensors.compiled_model import Graph, Roll, Wires, ask, can_ask, count, observe, prefetch_reply, was_answered
 
 RUNAWAY, GUARDED = -1, -2
+_FIT_IN_CACHE = 1000  # sensors
+_USUAL_ROW = 16 * 8  # bytes of a dictionary that are worth loading ahead
 UNDER_WAY = NEVER - 1  # the arrival of a query on a stepped medium, until it is known
 
 
@@ -87,6 +90,8 @@ def take_samples(transport: Box[Wires], models: Box[KernelState], beat: Ints, ro
     for place in range(len(beat)):
         sensor = beat[place]
         first, stop = graph.first[sensor], graph.first[sensor + 1]
+        if len(turns.key) > _FIT_IN_CACHE and place + 1 < len(beat):
+            _prefetch_neighbours(wires, state, beat[place + 1])
         if not roll.up[sensor]:
             continue
         if not (can_ask(wires, stop - first) and has_room(state.inbox, stop - first)):
@@ -139,6 +144,8 @@ def update(transport: Box[Wires], models: Box[KernelState], beat: Ints, now: int
     graph, exchanges, turns, inputs = state.graph, state.exchanges, state.turns, staging.points.shape[1]
     for place in range(len(beat)):
         sensor = beat[place]
+        if len(turns.key) > _FIT_IN_CACHE and place + 1 < len(beat):
+            _prefetch_replies(wires, state, beat[place + 1])
         if not state.roll.in_round[sensor]:
             continue
         first, stop, (due, askers) = graph.first[sensor], graph.first[sensor + 1], _due(inbox, sensor, now)
@@ -205,6 +212,25 @@ def replace_model(models: Box[KernelState], sensor: int, order: int, now: int) -
     compress(state.bank, state.staging, sensor, order, 1.0, 0.0, state.rule.max_order)
     evaluate(state.bank, sensor, state.turns.x[sensor], state.turns.prediction[sensor])
     _answer_again(state.bank, state.graph, state.exchanges, state.turns.x, sensor, now)
+
+
+@inlined
+def _prefetch_neighbours(wires: Wires, state: KernelState, sensor: int) -> None:
+    """In a large fleet a sensor's neighbours lie all over the memory, and half of a round would be waiting for them."""
+    for edge in range(state.graph.first[sensor], state.graph.first[sensor + 1]):
+        neighbour = state.graph.neighbour[edge]
+        prefetch(state.bank.points, neighbour, _USUAL_ROW)
+        prefetch(state.bank.weights, neighbour, _USUAL_ROW)
+        prefetch(state.bank.order, neighbour, 8)
+        prefetch(state.turns.expects, neighbour, 8)
+        prefetch(state.inbox.head, neighbour, 8)
+        prefetch_reply(wires, state.graph.link[edge])
+
+
+@inlined
+def _prefetch_replies(wires: Wires, state: KernelState, sensor: int) -> None:
+    for edge in range(state.graph.first[sensor], state.graph.first[sensor + 1]):
+        prefetch_reply(wires, state.graph.link[edge])
 
 
 @inlined

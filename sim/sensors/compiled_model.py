@@ -11,14 +11,28 @@ import numpy as np
 
 from models.agenda import has_room
 from models.arrays import Floats, Ints, Keys
+from models.channel.link import HOT_BYTES
 from models.compiled import Box, inlined
 from models.kernel.losses import proximity
+from models.prefetch import prefetch
 from sim.network.transmission import Wires, ask, was_answered
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel
 from sim.sensors.rounds import COMPLETED, EXCHANGES, UPDATES, Roll, Rounds, Runaway, Tally
 
-__all__ = ["CompiledModel", "Graph", "Roll", "Runaway", "Wires", "ask", "can_ask", "count", "observe", "was_answered"]
+__all__ = [
+    "CompiledModel",
+    "Graph",
+    "Roll",
+    "Runaway",
+    "Wires",
+    "ask",
+    "can_ask",
+    "count",
+    "observe",
+    "prefetch_reply",
+    "was_answered",
+]
 
 
 class Graph(NamedTuple):
@@ -83,6 +97,12 @@ class CompiledModel(FleetModel, Rounds):
 def can_ask(wires: Wires, queries: int) -> bool:
     """Whether there is room for so many queries."""
     return has_room(wires.replies, queries)
+
+
+@inlined
+def prefetch_reply(wires: Wires, number: int) -> None:
+    """Start to load what the reply to a query on this link will need."""
+    prefetch(wires.links, wires.links[number].reverse, HOT_BYTES)
 
 
 @inlined
