@@ -24,6 +24,7 @@ for number in range(1, 51):
     run(number * int(sys.argv[1]))
 print((time.process_time() - start) / 50)
 """
+IMPORTS = "import gc, os; gc.disable(); import numba, pandas, pyarrow.parquet, pydantic.main, simpy, typer; os._exit(0)"
 DENSE = """
 duration: 100 s
 data: {synthetic: {nodes: 20000}}
@@ -54,6 +55,8 @@ def paper(release: Path) -> None:
     for code, name in ((release, RELEASE), (ROOT, "now")):
         rates = [PACKETS * timeout_seconds() / shoal(code, "run", PAPER, "--no-report").cpu for _ in range(5)]
         print(f"  packets for each empty timeout, {name}: {median(rates)}")
+    rates = [PACKETS * timeout_seconds() / process_cost("-c", IMPORTS, OPENBLAS_NUM_THREADS="1").cpu for _ in range(5)]
+    print(f"  the same if only importing the libraries cost anything: {median(rates)}")
 
 
 def short(release: Path) -> None:
