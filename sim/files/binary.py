@@ -16,8 +16,8 @@ import pyarrow as pa
 from sim.files.cell_grid import CellGrid, arrow_copy, blocks_of, grid_of
 from sim.files.cells import HEAD
 from sim.files.columns import typed_column
-from sim.files.compression import check_size
-from sim.files.contents import check_file, check_rows, format_of, import_extra, read_bytes, reading
+from sim.files.compression import check_size, is_packed
+from sim.files.contents import check_file, check_rows, import_extra, read_bytes, reading
 from sim.files.names import name_counter
 from sim.files.style import Style
 from sim.files.table import Table
@@ -36,7 +36,7 @@ def parquet_table(path: Path, style: Style, most_rows: int | None = None) -> Tab
     import pyarrow.parquet as pq
 
     check_file(path)
-    packed = format_of(path) != path.suffix.lower()
+    packed = is_packed(path)
     with (
         reading(path, "Parquet"),
         pa.BufferReader(arrow_copy(read_bytes(path))) if packed else pa.OSFile(os.fsencode(path.absolute())) as source,

@@ -115,13 +115,17 @@ _FORMATS: dict[str, tuple[Callable[[IO[bytes]], Stream], Callable[[Path, mmap.mm
     ".xz": (lzma.LZMAFile, lambda path, packed: _check_stated(path, _xz_sizes(packed))),
     ".bz2": (bz2.BZ2File, lambda path, packed: check_estimate(path, _bz2_size(packed))),
 }
-SUFFIXES = (*_FORMATS, ".zip")
 SLOW = (".xz", ".bz2")  # to unpack
 FAILURES = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
 
 
+def is_packed(path: Path) -> bool:
+    """Whether its extension says that a file is compressed."""
+    return path.suffix.lower() in (*_FORMATS, ".zip")
+
+
 def unpacking(path: Path, file: IO[bytes]) -> Stream:
-    """The contents of an open file whose name ends in one of `SUFFIXES`."""
+    """The contents of an open file that `is_packed`."""
     if path.suffix.lower() == ".zip":
         return _only_member(path, file)
     opener, check = _FORMATS[path.suffix.lower()]

@@ -6,7 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
-from sim.files.compression import FAILURES, SUFFIXES, check_estimate, check_size, unpacking
+from sim.files.compression import FAILURES, check_estimate, check_size, is_packed, unpacking
 from sim.settings.errors import InputError, suggest
 
 _PART, _MOST_PARTS = 1 << 19, 128  # bytes at a time; how many parts are kept before a file's size is known
@@ -16,7 +16,7 @@ Watch = Callable[[bytes], None]  # sees each part of a file as it is read, and t
 
 def format_of(path: Path) -> str:
     """The extension in lower case, past that of any compression: `.csv` for `DATA.CSV.gz`."""
-    return (path.with_suffix("") if path.suffix.lower() in SUFFIXES else path).suffix.lower()
+    return (path.with_suffix("") if is_packed(path) else path).suffix.lower()
 
 
 def check_rows(path: Path, rows: int, most: int | None) -> None:
@@ -53,7 +53,7 @@ def in_pieces(take: Watch, cuts: bytes, size: int = 0) -> Watch:
 def read_bytes(path: Path, watch: Watch | None = None) -> bytes:
     """The file's contents, unpacked if its extension says that it is compressed."""
     check_file(path)
-    packed = path.suffix.lower() in SUFFIXES
+    packed = is_packed(path)
     try:
         if not (packed or watch):
             return path.read_bytes()

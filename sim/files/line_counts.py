@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.files.cell_grid import check_cells
 from sim.files.cells import split_cells
-from sim.files.compression import SUFFIXES
+from sim.files.compression import is_packed
 from sim.files.contents import Watch, check_rows, in_pieces
 from sim.files.graph_size import TooLarge
 from sim.files.table import Table
@@ -65,7 +65,7 @@ def cell_limit(path: Path, wanted: Sequence[str], encoding: str) -> Watch | None
 
     Full rows take a byte or more for each cell, so a small file needs no count.
     """
-    if path.suffix.lower() not in SUFFIXES and path.is_file() and 8 * path.stat().st_size <= limits.FILE_BYTES:
+    if not is_packed(path) and path.is_file() and 8 * path.stat().st_size <= limits.FILE_BYTES:
         return None
     first, size, rows, width = b"", 0, 0, 0
 

@@ -14,7 +14,8 @@ import pandas as pd
 from sim.files.cf_layout import AXES, by_sample, identifiers, with_our_axes
 from sim.files.cf_values import as_dates, flag_codes, flagged_bad, flags_of, months_of, unclear_meanings, unpacked
 from sim.files.columns import Column, typed_column
-from sim.files.contents import check_file, format_of, import_extra, read_bytes, reading
+from sim.files.compression import is_packed
+from sim.files.contents import check_file, import_extra, read_bytes, reading
 from sim.files.names import by_meaning, count_named, find_name, means, plain, with_matches
 from sim.files.selection import meets, select
 from sim.files.style import Style
@@ -205,7 +206,7 @@ def netcdf_table(path: Path, wanted: Sequence[str], where: Mapping[str, Any], st
     xarray = import_extra("xarray", "netcdf", path)
     import_extra("netCDF4", "netcdf", path)
     check_file(path)
-    source, name = path if format_of(path) == path.suffix.lower() else read_bytes(path), str(path)
+    source, name = read_bytes(path) if is_packed(path) else path, str(path)
     as_stored = {"mask_and_scale": False, "decode_times": False, "decode_timedelta": False}
     with (
         reading(path, "NetCDF"),

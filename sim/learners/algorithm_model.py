@@ -11,13 +11,13 @@ from models.parametric import mixing
 from sim.learners.algorithm import Algorithm
 from sim.sensors.fleet import Fleet
 from sim.sensors.fleet_model import FleetModel, Replies, Samples
+from sim.sensors.lateness import warn_if_often_late
 from sim.settings.errors import RunError
 from sim.settings.plugins import broken
 from sim.settings.warning import warn
 
 _NUMBERS_AT_ONCE = 2_000_000
 _SENSORS_REVIEWED, _ROWS_REVIEWED, _MOSTLY_DEAD = 10, 200, 0.9
-_OFTEN_LATE = 0.25
 RAISE_DEADLINE = "raise the sensors' `deadline` and `period`"
 
 
@@ -155,8 +155,7 @@ class AlgorithmModel(FleetModel):
 
     def _review(self, sensors: Ints, inputs: Floats) -> None:
         for late, count, what in self._lateness():
-            if late and late >= _OFTEN_LATE * count:
-                warn(f"{late:,} of {count:,} {what}. That can harm learning, though they do not count as lost.")
+            warn_if_often_late(late, count, f"{what}. That can harm learning, though they do not count as lost")
         rows = np.random.default_rng(0).choice(len(inputs), min(len(inputs), _ROWS_REVIEWED), replace=False)
         some = self.parameters[sensors[:: len(sensors) // _SENSORS_REVIEWED + 1]]
         with np.errstate(over="ignore", invalid="ignore"):

@@ -10,6 +10,7 @@ from sim.clock import seconds
 from sim.recording.record import Record
 from sim.sensors.coverage import NOBODY, Coverage
 from sim.sensors.final_models import FinalModels
+from sim.sensors.lateness import warn_if_often_late
 from sim.sensors.metrics import score_name
 from sim.sensors.process import FleetProcess
 from sim.sensors.rounds import COMPLETED, EXCHANGES, OVERFLOW, UPDATES, Tally
@@ -97,11 +98,8 @@ class FleetProbe:
         if any(learner._is_parametric for learner in self.fleet.roles.learners):
             self.model.model._review(np.flatnonzero(self.plan.cast.honest), self.plan.train.inputs)
         mail, key = self.fleet._mail, ".".join(map(str, self.plan.key))
-        if mail.rows_late and mail.rows_late >= mail.rows_arrived / 4:
-            warn(
-                f"{mail.rows_late:,} of {mail.rows_arrived:,} updates reached neighbours after the deadline: "
-                f"raise {key}.deadline and {key}.period."
-            )
+        what = f"updates reached neighbours after the deadline: raise {key}.deadline and {key}.period"
+        warn_if_often_late(mail.rows_late, mail.rows_arrived, what)
         if self._diverged:
             record.about[self.prefix]["diverged"] = {name: seconds(tick) for name, tick in self._diverged.items()}
             warn(self._divergence_warning())

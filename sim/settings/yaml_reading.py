@@ -17,7 +17,7 @@ _SHORT = 10_000  # characters; with no alias, such a text is read in a moment
 _CORE = "tag:yaml.org,2002:"
 _PLAIN_TAGS = {_CORE + kind for kind in ("map", "seq", "str", "int", "float", "bool", "null", "timestamp")}
 _WHOLE = re.compile(r"0|-?[1-9]\d*")
-# All that libyaml, which knows only YAML 1.1, may read otherwise.
+# Where libyaml, which knows only YAML 1.1, may give other data. It also accepts a few odd texts that ruamel refuses.
 _DISPUTED = re.compile(
     r"""
     [\t\x85\u2028\u2029\ufeff]
